@@ -1,0 +1,31 @@
+package workspace
+
+import (
+	"path"
+	"slices"
+)
+
+// projectFiles are patterns for the names of files that tell a server how to
+// read the sources around them.
+var projectFiles = []string{
+	"go.mod", "go.sum", "go.work", "go.work.sum",
+	"compile_commands.json", "compile_flags.txt", ".clangd", ".clang-format", ".clang-tidy", ".ccls",
+	"Cargo.toml", "Cargo.lock", "rust-project.json", "rust-toolchain.toml", "rust-analyzer.toml", "rustfmt.toml",
+	"pyproject.toml", "setup.cfg", "pyrightconfig.json", "ruff.toml", ".ruff.toml",
+	"package.json", "tsconfig.json", "tsconfig.*.json", "jsconfig.json", "deno.json",
+	"Gemfile", "Gemfile.lock", ".rubocop.yml", ".solargraph.yml",
+	".luarc.json", ".luarc.jsonc",
+	"taplo.toml", ".taplo.toml",
+	"foundry.toml", "remappings.txt", "hardhat.config.js", "hardhat.config.ts",
+	"verible.filelist",
+}
+
+// IsProjectFile reports whether the file at relPath, with forward slashes,
+// configures a project rather than being part of its source.
+func IsProjectFile(relPath string) bool {
+	name := path.Base(relPath)
+	return slices.ContainsFunc(projectFiles, func(pattern string) bool {
+		ok, _ := path.Match(pattern, name)
+		return ok
+	})
+}
