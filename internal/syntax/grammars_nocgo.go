@@ -1,0 +1,5 @@
+//go:build !cgo
+
+package syntax
+
+func grammarKinds(*Language) []kind { return nil }
