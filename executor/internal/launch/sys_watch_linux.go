@@ -1,0 +1,104 @@
+package launch
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	// watchInterval costs about 0.3% of a core, and lets a server that fills
+	// memory at full speed pass its limit by a few hundred megabytes.
+	watchInterval = 100 * time.Millisecond
+	// recheckDelay outlasts a fork on its way to exec, during which the
+	// parent's memory is counted twice.
+	recheckDelay = 20 * time.Millisecond
+	// busyWindow spans several scheduler ticks, so that a spinning thread
+	// stands out.
+	busyWindow = 50 * time.Millisecond
+)
+
+// watch keeps the list of processes fresh and enforces the memory limit.
+func (p *Process) watch(limit int64) {
+	ticker := time.NewTicker(watchInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-p.done:
+			return
+		case <-ticker.C:
+		}
+		if used := p.survey(); limit == 0 || used <= limit {
+			continue
+		}
+		time.Sleep(recheckDelay)
+		if p.survey() > limit {
+			p.sys.mu.Lock()
+			p.sys.outOfMemory = true
+			p.sys.mu.Unlock()
+			p.Kill()
+		}
+	}
+}
+
+// survey lists the server's tree anew and returns the memory that it holds.
+func (p *Process) survey() (memory int64) {
+	tree := descendants(p.sys.launcher.cmd.Process.Pid)
+	for _, pid := range tree {
+		memory += anonymousMemory(pid)
+	}
+	p.sys.mu.Lock()
+	defer p.sys.mu.Unlock()
+	p.sys.tree = tree
+	return memory
+}
+
+func (p *Process) cpu() time.Duration {
+	p.sys.mu.Lock()
+	defer p.sys.mu.Unlock()
+	if p.ended() {
+		return p.sys.cpu
+	}
+	// Parents come first, so a child that is reaped meanwhile is missed for
+	// once, and never counted twice.
+	total := reapedCPU(p.sys.launcher.cmd.Process.Pid)
+	for _, pid := range p.sys.tree {
+		total += reapedCPU(pid) + ownCPU(pid)
+	}
+	p.sys.cpu = max(p.sys.cpu, total)
+	return p.sys.cpu
+}
+
+func (p *Process) maps() string {
+	p.sys.mu.Lock()
+	defer p.sys.mu.Unlock()
+	if p.ended() {
+		return p.sys.maps
+	}
+	if text := readProc("%d/maps", p.sys.pid); text != "" {
+		if p.sys.tracer != nil {
+			text = p.sys.tracer.RestoreMaps(text)
+		}
+		p.sys.maps = text
+	}
+	return p.sys.maps
+}
+
+// abort picks the main thread when none is busy, as in a deadlock.
+func (p *Process) abort() {
+	pid := p.sys.pid
+	before := threadTimes(pid)
+	time.Sleep(busyWindow)
+	busiest, most := pid, time.Duration(0)
+	for tid, now := range threadTimes(pid) {
+		if spent := now - before[tid]; spent > most && !blocks(pid, tid, unix.SIGABRT) {
+			busiest, most = tid, spent
+		}
+	}
+	if pid == 0 || p.ended() {
+		return
+	}
+	if blocks(pid, busiest, unix.SIGABRT) || unix.Tgkill(pid, busiest, unix.SIGABRT) != nil {
+		_ = unix.Kill(pid, unix.SIGABRT) // Any thread will do, if one is left.
+	}
+}
