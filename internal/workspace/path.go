@@ -38,6 +38,15 @@ func Root(initializeParams []byte) string {
 	return ""
 }
 
+// RootOf returns the root that the first opened document gives a session whose
+// editor names none: its folder, or "" if it is not a file.
+func RootOf(documentURI string) string {
+	if abs, ok := FilePath(documentURI); ok {
+		return path.Dir(abs)
+	}
+	return ""
+}
+
 // FilePath returns the clean absolute path that a file URI names, with forward
 // slashes and any drive letter in lower case, on whichever system it was written.
 func FilePath(documentURI string) (string, bool) {

@@ -8,7 +8,7 @@ import (
 // projectFiles are patterns for the names of files that tell a server how to
 // read the sources around them.
 var projectFiles = []string{
-	"go.mod", "go.sum", "go.work", "go.work.sum",
+	"go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt",
 	"compile_commands.json", "compile_flags.txt", ".clangd", ".clang-format", ".clang-tidy", ".ccls",
 	"Cargo.toml", "Cargo.lock", "rust-project.json", "rust-toolchain.toml", "rust-analyzer.toml", "rustfmt.toml",
 	"pyproject.toml", "setup.cfg", "pyrightconfig.json", "ruff.toml", ".ruff.toml",

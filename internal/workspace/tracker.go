@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"maps"
-	"path"
 	"slices"
 
 	"github.com/lspproxy/lspproxy/internal/frame"
@@ -154,8 +153,8 @@ func (t *Tracker) Client(m frame.Message) Update {
 }
 
 func (t *Tracker) open(p syncParams) Update {
-	if abs, ok := FilePath(p.TextDocument.URI); ok && t.root == "" {
-		t.root = path.Dir(abs)
+	if t.root == "" {
+		t.root = RootOf(p.TextDocument.URI)
 	}
 	rel, inside := t.Path(p.TextDocument.URI)
 	if rel == "." {

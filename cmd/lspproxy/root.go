@@ -1,0 +1,98 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"text/tabwriter"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lspproxy/lspproxy/internal/config"
+)
+
+// newRootCommand returns the relay with every other command beneath it. Each
+// command has a file of its own, and each of its flags is also a setting.
+func newRootCommand() *cobra.Command {
+	root := newRelayCommand()
+	root.AddCommand(
+		newSessionsCommand(),
+		newShowCommand(),
+	)
+	root.SilenceErrors, root.SilenceUsage = true, true
+	if info, ok := debug.ReadBuildInfo(); ok {
+		root.Version = info.Main.Version
+	}
+	root.PersistentPreRunE = applySettings
+	root.SetFlagErrorFunc(usageError)
+	flags := root.PersistentFlags()
+	flags.Bool("json", false, "print the result as JSON")
+	flags.String("config", "", "settings `file` (default ~/.config/lspproxy/lspproxy.toml)")
+	flags.String("sessions", "", "`folder` of recorded sessions (default ~/.local/state/lspproxy/sessions)")
+	return root
+}
+
+func applySettings(cmd *cobra.Command, _ []string) error {
+	if !cmd.HasParent() {
+		return nil // The relay applies them itself, because it outlives a bad one.
+	}
+	if dir, err := os.Getwd(); err == nil {
+		_, ignored, _ := config.Recording{}.Narrow(cmd, dir)
+		warn(cmd, ignored...)
+	}
+	return config.Apply(cmd)
+}
+
+// usageError adds the next step to a mistake on the command line.
+func usageError(cmd *cobra.Command, err error) error {
+	return fmt.Errorf("%w: see %s --help", err, cmd.CommandPath())
+}
+
+// splitServer returns the arguments before "--" and the server's command after it.
+func splitServer(cmd *cobra.Command, args []string) (paths, server []string) {
+	if dash := cmd.ArgsLenAtDash(); dash >= 0 {
+		return args[:dash], args[dash:]
+	}
+	return args, nil
+}
+
+// sessionsDir returns the folder that the relay records into.
+func sessionsDir(cmd *cobra.Command) (string, error) {
+	if dir, _ := cmd.Flags().GetString("sessions"); dir != "" {
+		return dir, nil
+	}
+	if state := config.StateDir(); state != "" {
+		return filepath.Join(state, "sessions"), nil
+	}
+	return "", errors.New("there is no home folder for sessions: name one with --sessions")
+}
+
+func wantsJSON(cmd *cobra.Command) bool {
+	wanted, _ := cmd.Flags().GetBool("json")
+	return wanted
+}
+
+// printResult prints result under --json. Otherwise it calls plain, and aligns
+// the columns that plain separates with tabs.
+func printResult(cmd *cobra.Command, result any, plain func(w io.Writer)) error {
+	if wantsJSON(cmd) {
+		encoder := json.NewEncoder(cmd.OutOrStdout())
+		encoder.SetIndent("", "  ")
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(result)
+	}
+	w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
+	plain(w)
+	return w.Flush()
+}
+
+// warn prints each message on a line of stderr.
+func warn(cmd *cobra.Command, messages ...string) {
+	for _, message := range messages {
+		fmt.Fprintln(cmd.ErrOrStderr(), "lspproxy:", message)
+	}
+}

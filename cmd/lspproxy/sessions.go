@@ -1,0 +1,81 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lspproxy/lspproxy/internal/timeline"
+	"github.com/lspproxy/lspproxy/recorder"
+)
+
+func newSessionsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "sessions [PATH...]",
+		Short: "List recorded sessions",
+		Long:  "List the sessions in the given files and folders, or else in the sessions folder.",
+		RunE:  listSessions,
+	}
+}
+
+func listSessions(cmd *cobra.Command, paths []string) error {
+	files, err := findSessions(cmd, paths)
+	if err != nil {
+		return err
+	}
+	list := []timeline.Summary{}
+	for _, file := range files {
+		session, err := timeline.Read(file, nil)
+		switch {
+		case err == nil:
+			warn(cmd, session.Warnings...)
+			list = append(list, session.Summary)
+		case slices.Contains(paths, file):
+			return err
+		default:
+			warn(cmd, err.Error())
+		}
+	}
+	return printResult(cmd, list, func(w io.Writer) {
+		if len(list) == 0 {
+			warn(cmd, "no sessions yet: have your editor start its server as lspproxy -- SERVER")
+			return
+		}
+		fmt.Fprintln(w, "STARTED\tLENGTH\tSERVER\tEDITOR\tMESSAGES\tEXIT\tPATH")
+		for _, s := range list {
+			length := time.Duration(s.Seconds * float64(time.Second)).Round(time.Second)
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\t%s\t%s\n", s.Started.Local().Format("2006-01-02 15:04"),
+				length, s.Server, cmp.Or(s.Editor, "-"), s.Messages, orDash("%d", s.Exit), s.Path)
+		}
+	})
+}
+
+// findSessions lists the sessions at paths, or with none those in the sessions
+// folder, which need not exist yet.
+func findSessions(cmd *cobra.Command, paths []string) ([]string, error) {
+	if len(paths) > 0 {
+		return recorder.Find(paths...)
+	}
+	dir, err := sessionsDir(cmd)
+	if err != nil {
+		return nil, err
+	}
+	files, err := recorder.Find(dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil
+	}
+	return files, err
+}
+
+func orDash[T any](format string, value *T) string {
+	if value == nil {
+		return "-"
+	}
+	return fmt.Sprintf(format, *value)
+}

@@ -1,0 +1,226 @@
+// Package timeline reads a session for a person: who talked to whom, what
+// happened when, and how long each method took.
+//
+// Text from a session is made safe for a terminal before it is handed out.
+package timeline
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"path"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/lspproxy/lspproxy/internal/frame"
+	"github.com/lspproxy/lspproxy/internal/text"
+	"github.com/lspproxy/lspproxy/internal/workspace"
+	"github.com/lspproxy/lspproxy/recorder"
+)
+
+// A Summary is a session in one line.
+type Summary struct {
+	Path     string    `json:"path"`
+	Server   string    `json:"server"`
+	Editor   string    `json:"editor"`
+	Messages int       `json:"messages"`
+	Started  time.Time `json:"started"`
+	Seconds  float64   `json:"seconds"`
+	Root     string    `json:"root"`
+	// Exit is nil if the session is running or was cut short.
+	Exit *int `json:"exit"`
+}
+
+// A Session is what one pass over a session file finds.
+type Session struct {
+	Summary
+	Methods   map[string]*Method    `json:"methods"`
+	Warnings  []string              `json:"warnings,omitempty"`
+	Documents []*workspace.Document `json:"-"`
+}
+
+// A Method counts the requests or notifications of one name. Latencies are in
+// milliseconds, and absent if nothing was answered.
+type Method struct {
+	Count      int      `json:"count"`
+	Errors     int      `json:"errors"`
+	Unanswered int      `json:"unanswered"`
+	P50        *float64 `json:"p50_ms,omitempty"`
+	P95        *float64 `json:"p95_ms,omitempty"`
+
+	latencies []time.Duration
+}
+
+// A Line is one event in words.
+type Line struct {
+	At           time.Duration
+	Kind         recorder.Kind
+	What, Detail string
+}
+
+// Client and server number their requests independently.
+type callKey struct {
+	byClient bool
+	id       string
+}
+
+type call struct {
+	method string
+	at     time.Duration
+}
+
+type reading struct {
+	Session
+	tracker workspace.Tracker
+	pending map[callKey]call
+	visit   func(Line)
+}
+
+// Read reads the session at file, and calls visit for each event unless it is nil.
+func Read(file string, visit func(Line)) (*Session, error) {
+	in, err := recorder.Open(file)
+	if err != nil {
+		return nil, err
+	}
+	defer in.Close()
+	r := reading{pending: map[callKey]call{}, visit: visit}
+	r.Path, r.Started, r.Methods = file, in.Header.Started, map[string]*Method{}
+	if command := in.Header.Command; len(command) > 0 {
+		r.Server = printable(path.Base(strings.ReplaceAll(command[0], `\`, "/")))
+	}
+	for e := range in.Events() {
+		r.Seconds = max(r.Seconds, e.At.Seconds())
+		r.event(e)
+	}
+	for m := range maps.Values(r.Methods) {
+		slices.Sort(m.latencies)
+		m.P50, m.P95 = percentile(m.latencies, 50), percentile(m.latencies, 95)
+	}
+	r.Root, r.Documents, r.Warnings = printable(r.tracker.Root()), r.tracker.Documents(), in.Warnings()
+	return &r.Session, nil
+}
+
+func (r *reading) event(e recorder.Event) {
+	switch e.Kind {
+	case recorder.Client, recorder.Server:
+		r.Messages++
+		r.message(e)
+	case recorder.File, recorder.Change:
+		r.say(e, e.Path, fmt.Sprintf("%d bytes", len(e.Text)))
+	case recorder.Exit:
+		r.Exit = &e.Status
+		r.say(e, fmt.Sprint("status ", e.Status), e.Signal)
+	case recorder.Stderr:
+		for line := range strings.Lines(e.Text) {
+			r.say(e, line, "")
+		}
+	default:
+		r.say(e, cmp.Or(e.Path, e.Text), "")
+	}
+}
+
+func (r *reading) message(e recorder.Event) {
+	m, err := frame.Scan(e.Message)
+	if err != nil {
+		r.say(e, "not JSON-RPC", string(e.Message))
+		return
+	}
+	fromClient := e.Kind == recorder.Client
+	if fromClient {
+		r.tracker.Client(m)
+	} else {
+		r.tracker.Server(m)
+	}
+	if m.IsResponse() {
+		r.response(e, m, callKey{!fromClient, string(m.ID)})
+		return
+	}
+	name := printable(m.Method)
+	if r.Methods[name] == nil {
+		r.Methods[name] = new(Method)
+	}
+	r.Methods[name].Count++
+	if m.IsRequest() {
+		r.Methods[name].Unanswered++
+		r.pending[callKey{fromClient, string(m.ID)}] = call{name, e.At}
+		name += " #" + string(m.ID)
+	}
+	if m.Method == "initialize" {
+		var p struct{ ClientInfo struct{ Name string } }
+		_ = json.Unmarshal(m.Params, &p) // The name is optional.
+		r.Editor = printable(p.ClientInfo.Name)
+	}
+	if r.visit != nil {
+		r.say(e, name, r.place(m.Params))
+	}
+}
+
+func (r *reading) response(e recorder.Event, m frame.Message, key callKey) {
+	asked, ok := r.pending[key]
+	if !ok {
+		r.say(e, "reply to no request", key.id)
+		return
+	}
+	delete(r.pending, key)
+	method, latency := r.Methods[asked.method], max(0, e.At-asked.at)
+	method.Unanswered--
+	method.latencies = append(method.latencies, latency)
+	detail := fmt.Sprintf("after %.1f ms", milliseconds(latency))
+	if m.Error != nil {
+		method.Errors++
+		detail += fmt.Sprintf(": error %d: %s", m.Error.Code, m.Error.Message)
+	}
+	r.say(e, "reply to "+asked.method+" #"+key.id, detail)
+}
+
+// place returns the document and position that params are about, counted from 1.
+func (r *reading) place(params []byte) string {
+	var p struct {
+		URI          string
+		TextDocument struct{ URI string }
+		Position     *text.Position
+	}
+	_ = json.Unmarshal(params, &p) // Most members are optional.
+	uri := cmp.Or(p.TextDocument.URI, p.URI)
+	if uri == "" {
+		return ""
+	}
+	name, _ := r.tracker.Path(uri)
+	if p.Position == nil {
+		return name
+	}
+	return fmt.Sprintf("%s:%d:%d", name, p.Position.Line+1, p.Position.Character+1)
+}
+
+func (r *reading) say(e recorder.Event, what, detail string) {
+	if r.visit != nil {
+		r.visit(Line{e.At, recorder.Kind(printable(string(e.Kind))), printable(what), printable(detail)})
+	}
+}
+
+// percentile returns the nearest-rank percentile of sorted, or nil if it is empty.
+func percentile(sorted []time.Duration, p int) *float64 {
+	if len(sorted) == 0 {
+		return nil
+	}
+	return new(milliseconds(sorted[(len(sorted)*p+99)/100-1]))
+}
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
+
+// printable shortens s to about two terminal lines and blanks control characters.
+func printable(s string) string {
+	const limit = 200
+	if len(s) > limit {
+		s = s[:text.Floor(s, limit)] + "…"
+	}
+	return strings.TrimSpace(strings.Map(func(r rune) rune {
+		if unicode.IsControl(r) {
+			return ' '
+		}
+		return r
+	}, s))
+}

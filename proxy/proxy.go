@@ -1,0 +1,170 @@
+// Package proxy relays bytes between an editor and a language server.
+//
+// It forwards what it reads at once and never parses it. Each stream has its
+// own goroutine, so neither side can stall the other by writing. The server
+// does not outlive the editor, and the relay does not outlive the server.
+package proxy
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"os/exec"
+	"runtime"
+	"time"
+)
+
+// grace is how long a server gets to end by itself at each step of being told
+// to. Editors allow about this long before they kill one.
+const grace = 2 * time.Second
+
+// A Stream is one of the three streams between an editor and a server.
+type Stream int
+
+// The streams, numbered like the server's file descriptors.
+const (
+	FromClient Stream = iota
+	FromServer
+	Stderr
+)
+
+// A Relay runs one server for one editor.
+type Relay struct {
+	// Command is the server and its arguments.
+	Command []string
+	// Stdin, Stdout and Stderr are the editor's ends. All are required.
+	Stdin          io.Reader
+	Stdout, Stderr io.Writer
+	// Tap, unless nil, sees all bytes just before they are forwarded, so it
+	// sees a request before its reply. It is called from several goroutines,
+	// must return quickly and must not keep data. A last read of Stdin can
+	// reach it after Run has returned.
+	Tap func(stream Stream, data []byte)
+	// Signals, unless nil, are passed on to the server. See [NotifySignals].
+	Signals <-chan os.Signal
+	// Started, unless nil, is called once the server runs, before any Tap.
+	Started func()
+}
+
+// An Exit is how a server ended.
+type Exit struct {
+	// Status is the exit status, or 128 plus the number of Signal.
+	Status int
+	// Signal is nil unless a signal ended the server.
+	Signal os.Signal
+}
+
+// Run starts the server and relays until it has ended and its output is
+// delivered. When the editor closes a stream or ctx ends, the server is first
+// given time, then told to terminate, then killed. An error means that the
+// server did not start.
+func (r Relay) Run(ctx context.Context) (Exit, error) {
+	// Linux kills the server when the thread that started it ends.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	s, err := start(r.Command)
+	if err != nil {
+		return Exit{}, err
+	}
+	if r.Started != nil {
+		r.Started()
+	}
+	ctx, editorLeft := context.WithCancel(ctx)
+	defer editorLeft()
+	pumps := []*pump{
+		{stream: FromClient, from: r.Stdin, to: s.pipes[FromClient]},
+		{stream: FromServer, from: s.pipes[FromServer], to: r.Stdout},
+		{stream: Stderr, from: s.pipes[Stderr], to: r.Stderr},
+	}
+	for _, p := range pumps {
+		p.done = make(chan struct{})
+		go func() {
+			defer s.pipes[p.stream].Close()
+			p.run(r.Tap, editorLeft)
+		}()
+	}
+	exit := s.supervise(ctx, r.Signals, r.Stdin)
+	s.release()
+	drain(pumps[FromServer:])
+	return exit, nil
+}
+
+type server struct {
+	cmd   *exec.Cmd
+	pipes [3]*os.File // the relay's ends, by Stream
+	family
+}
+
+func start(command []string) (*server, error) {
+	if len(command) == 0 {
+		return nil, errors.New("there is no server to run: name its command")
+	}
+	s := &server{cmd: exec.Command(command[0], command[1:]...)}
+	var theirs [3]*os.File
+	var err error
+	for i := range theirs {
+		var pipeErr error
+		s.pipes[i], theirs[i], pipeErr = newPipe(Stream(i) == FromClient)
+		err = cmp.Or(err, pipeErr)
+		defer theirs[i].Close()
+	}
+	if err == nil {
+		s.cmd.Stdin, s.cmd.Stdout, s.cmd.Stderr = theirs[0], theirs[1], theirs[2]
+		s.family, err = startFamily(s.cmd)
+	}
+	if err == nil {
+		return s, nil
+	}
+	for _, pipe := range s.pipes {
+		pipe.Close()
+	}
+	if errors.Is(err, exec.ErrNotFound) || errors.Is(err, fs.ErrNotExist) {
+		return nil, fmt.Errorf("the server %q was not found: install it, or give its full path", command[0])
+	}
+	return nil, fmt.Errorf("cannot start the server %q: %w", command[0], err)
+}
+
+func newPipe(toServer bool) (ours, theirs *os.File, err error) {
+	r, w, err := blockingPipe()
+	if toServer {
+		return w, r, err
+	}
+	return r, w, err
+}
+
+// supervise waits for the server to end, and ends it if the editor has left.
+func (s *server) supervise(ctx context.Context, signals <-chan os.Signal, stdin io.Reader) Exit {
+	exited := make(chan struct{})
+	go func() {
+		_ = s.cmd.Wait() // The process state tells the rest.
+		close(exited)
+	}()
+	// A server that has stopped reading keeps the end of its input from being seen.
+	check := time.NewTicker(grace / 4)
+	defer check.Stop()
+	var deadline <-chan time.Time
+	left, next := ctx.Done(), s.terminate
+	for {
+		leaving := false
+		select {
+		case <-exited:
+			return exitOf(s.cmd.ProcessState)
+		case sig := <-signals:
+			s.signal(sig)
+		case <-left:
+			left, leaving = nil, true
+		case <-check.C:
+			leaving = hungUp(stdin)
+		case <-deadline:
+			next()
+			deadline, next = time.After(grace), s.kill
+		}
+		if leaving && deadline == nil {
+			deadline = time.After(grace)
+		}
+	}
+}

@@ -1,0 +1,58 @@
+package tree
+
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
+// families groups the extensions that one server reads together.
+var families = [][]string{
+	{".c", ".h", ".cc", ".cpp", ".cxx", ".c++", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".ipp", ".tcc", ".def", ".cppm", ".ixx", ".m", ".mm", ".cu", ".cuh"},
+	{".go", ".s", ".tmpl"},
+	{".py", ".pyi"},
+	{".js", ".jsx", ".mjs", ".cjs", ".ts", ".tsx", ".mts", ".cts"},
+	{".rs"},
+	{".rb", ".rbi", ".rbs"},
+	{".lua"},
+	{".sol"},
+	{".sv", ".svh", ".v", ".vh"},
+}
+
+// dataExtensions are formats in which people keep settings and passwords. Opening
+// one such file is no reason to copy the others.
+var dataExtensions = []string{"", ".json", ".jsonl", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".txt", ".csv", ".log"}
+
+// secretNames are patterns for the names of files and folders that are never read.
+var secretNames = []string{
+	".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".htpasswd",
+	"*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.kdbx", "*.tfvars", "*.tfstate",
+	"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*",
+	"secret.*", "secrets", "secrets.*", "*[._-]secret.*", "*[._-]secrets.*", "credentials.*", "local_settings.py",
+}
+
+// toolFolders hold what package managers and interpreters write.
+var toolFolders = []string{"node_modules", "__pycache__", "site-packages"}
+
+// Family returns the same name for all files that one server reads together, and
+// "" for data. known is false for an extension that is in no table.
+func Family(rel string) (name string, known bool) {
+	extension := strings.ToLower(path.Ext(rel))
+	for _, family := range families {
+		if slices.Contains(family, extension) {
+			return family[0], true
+		}
+	}
+	if slices.Contains(dataExtensions, extension) {
+		return "", false
+	}
+	return extension, false
+}
+
+func isSecret(name string) bool {
+	name = strings.ToLower(name)
+	return slices.ContainsFunc(secretNames, func(pattern string) bool {
+		ok, _ := path.Match(pattern, name)
+		return ok
+	})
+}
