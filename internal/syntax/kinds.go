@@ -10,6 +10,7 @@ import (
 type kind struct {
 	name       string
 	hash       uint64
+	named      bool
 	identifier bool
 	comment    bool
 }
@@ -43,7 +44,7 @@ var tokenKinds = sync.OnceValue(func() []kind {
 func newKind(name string, named bool) kind {
 	h := fnv.New64a()
 	h.Write([]byte(name))
-	return kind{name, h.Sum64(), named && IsIdentifierKind(name), named && strings.HasSuffix(name, "comment")}
+	return kind{name, h.Sum64(), named, named && IsIdentifierKind(name), named && strings.HasSuffix(name, "comment")}
 }
 
 // IsIdentifierKind reports whether leaves of a named kind are names that a

@@ -139,6 +139,19 @@ func ByPath(path string) *Language {
 // nil. Builds without cgo can parse none.
 func (l *Language) HasGrammar() bool { return l != nil && grammarKinds(l) != nil }
 
+// Kinds returns the names of the named kinds of node that the language's parser
+// can make, sorted.
+func (l *Language) Kinds() []string {
+	var names []string
+	for i, k := range grammarKinds(l) {
+		if i >= firstGrammarKind && k.named {
+			names = append(names, k.name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
 func (l *Language) hasID(id string) bool { return l.ID == id || slices.Contains(l.OtherIDs, id) }
 
 func find(match func(*Language) bool) *Language {
