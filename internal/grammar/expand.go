@@ -249,7 +249,7 @@ func (x *expander) repeat(e *Expr, slack int, eager bool) {
 		before := x.tokens
 		x.expand(item, share-x.r.IntN(share*2/3+1))
 		slack -= max(x.tokens-before, 1)
-		if between := x.g.rules[betweenRule]; between != nil && x.out.endsItem() {
+		if between := x.g.rules[betweenRule]; between != nil && x.out.closed {
 			x.expand(between.body, 0)
 		}
 	}

@@ -12,6 +12,7 @@ type writer struct {
 	indent string // of the place that the text is for
 	levels int    // of further indentation
 	glued  bool
+	closed bool // the last token ended a statement or a block
 }
 
 func (w *writer) String() string { return string(w.text) }
@@ -22,8 +23,6 @@ func (w *writer) last() byte {
 	}
 	return w.text[len(w.text)-1]
 }
-
-func (w *writer) endsItem() bool { return w.last() == ';' || w.last() == '}' }
 
 func (w *writer) token(s string) {
 	if s == "" {
@@ -37,7 +36,7 @@ func (w *writer) token(s string) {
 	default:
 		w.text = append(w.text, ' ')
 	}
-	w.text, w.glued = append(w.text, s...), false
+	w.text, w.glued, w.closed = append(w.text, s...), false, s == ";" || s == "}"
 }
 
 // fragment writes text of any number of lines, at the current indentation.
@@ -45,6 +44,7 @@ func (w *writer) fragment(s string) {
 	for line := range strings.Lines(s) {
 		w.token(line)
 	}
+	w.closed = !strings.HasPrefix(s, `\`) && (w.last() == ';' || w.last() == '}') // not for an escape
 }
 
 func (w *writer) newline() {
