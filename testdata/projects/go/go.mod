@@ -1,0 +1,3 @@
+module example.com/chores
+
+go 1.23
