@@ -5,16 +5,16 @@
 package coverage
 
 import (
-	"context"
 	"errors"
 	"log/slog"
 
+	"github.com/lspproxy/lspproxy/executor/internal/feature"
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
 )
 
 // Feature names a block of the server's code. It is the same in every run of
 // the same build.
-type Feature = uint64
+type Feature = feature.Feature
 
 // Source is one campaign's coverage. It is safe for concurrent use.
 type Source interface {
@@ -37,12 +37,9 @@ type Source interface {
 	Close()
 }
 
-// Probe reads the coverage of one process.
-type Probe interface {
-	// Collect returns the features that the process hit since the last call
-	// and that are new to the campaign. It is safe after the process ended.
-	Collect() []Feature
-}
+// Probe reads the coverage of one process. Its Collect method returns what the
+// process hit since the last call and is new to the campaign.
+type Probe = feature.Probe
 
 // Options adjusts Open.
 type Options struct {
@@ -55,11 +52,3 @@ type Options struct {
 // ErrNoSource is what the mode "auto" wraps, with the reason, when it cannot
 // see inside a server.
 var ErrNoSource = errors.New("no coverage of the server's code is available")
-
-// Open returns the source of the given mode for the server that command starts.
-func Open(_ context.Context, mode string, _ []string, _ Options) (Source, error) {
-	if mode == "none" {
-		return none{}, nil
-	}
-	return nil, ErrNoSource
-}

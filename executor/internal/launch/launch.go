@@ -157,7 +157,8 @@ func (p *Process) Close() {
 }
 
 // Abort sends SIGABRT to the server's busiest thread, so that a server that
-// hangs prints the stack that matters. It does not wait for the server to end.
+// hangs prints the stack that matters. It does not wait, and some servers, such
+// as clangd, carry on after printing: give them a moment, and then Kill.
 func (p *Process) Abort() {
 	if !p.ended() {
 		p.abort()

@@ -55,7 +55,12 @@ func init() {
 // runLauncher ignores failures to report: they mean that the parent is gone,
 // which the read of the control socket notices too.
 func runLauncher() {
-	syscall.CloseOnExec(controlFD)
+	// An inherited descriptor would be a way through the fence.
+	for _, fd := range listIDs("/proc/self/fd") {
+		if fd >= controlFD {
+			syscall.CloseOnExec(fd)
+		}
+	}
 	control := os.NewFile(controlFD, "control")
 	reports := gob.NewEncoder(control)
 	var o order
@@ -89,7 +94,6 @@ func (o order) carryOut() (server int, report started) {
 		for len(files) <= number {
 			files = append(files, ^uintptr(0))
 		}
-		syscall.CloseOnExec(controlFD + 1 + i)
 		files[number] = uintptr(controlFD + 1 + i)
 	}
 	// os.StartProcess would fork once more, to test for pidfds, and mislead a tracer.

@@ -1,0 +1,176 @@
+package breakpoints
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"runtime"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/lspproxy/lspproxy/executor/internal/image"
+)
+
+// An observer is told what a traced server does. Its methods run on the
+// tracer's thread, while the thread that they name is stopped.
+type observer interface {
+	// executed reports whether the observer wants entered called for the
+	// program that the server's process has just executed.
+	executed(pid int) bool
+	// entered is called when the libraries are loaded and the program begins.
+	entered(t *tracer)
+	// trapped reports whether the breakpoint at address was the observer's,
+	// and is now gone.
+	trapped(tid int, address uint64) bool
+}
+
+// A tracer follows one server: its process through every exec, and its
+// threads and forks, which share its breakpoints, until they exec.
+//
+// A request fails only if its thread has just been killed, which the next wait
+// reports. So most errors are ignored.
+type tracer struct {
+	observer observer
+	launcher int
+	server   int
+
+	entry     uint64 // where a breakpoint waits for the program to begin, or 0
+	entryByte [1]byte
+}
+
+const (
+	launcherOptions = unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK
+	serverOptions   = launcherOptions | unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_EXITKILL
+	ripOffset       = unsafe.Offsetof(unix.PtraceRegs{}.Rip)
+)
+
+// trace follows the server that the launcher is about to start, on a thread of
+// its own, until nothing is left to follow.
+func trace(launcher int, o observer) error {
+	attached := make(chan error)
+	go func() {
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread()
+		if err := ptrace(unix.PTRACE_SEIZE, launcher, 0, launcherOptions); err != nil {
+			attached <- fmt.Errorf("ptrace is refused (%w): allow it, or use --coverage replies", err)
+			return
+		}
+		attached <- nil
+		t := tracer{observer: o, launcher: launcher}
+		for tid, status, ok := wait(); ok; tid, status, ok = wait() {
+			t.handle(tid, status)
+		}
+	}()
+	return <-attached
+}
+
+// wait returns the next event of the calling thread's own tracees. WNOTHREAD
+// keeps other tracers' events out, and WCLONE the children that os/exec once
+// started from this thread: tracees qualify whatever their kind.
+func wait() (tid int, status unix.WaitStatus, ok bool) {
+	for {
+		tid, err := unix.Wait4(-1, &status, unix.WCLONE|unix.WNOTHREAD, nil)
+		if !errors.Is(err, unix.EINTR) {
+			return tid, status, err == nil
+		}
+	}
+}
+
+// ptrace makes a request without pointers. None blocks, so the scheduler need
+// not hear of it.
+func ptrace(request, tid int, address, data uintptr) error {
+	if _, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, uintptr(request), uintptr(tid), address, data, 0, 0); errno != 0 {
+		return errno
+	}
+	return nil
+}
+
+// event is the PTRACE_EVENT of a stop, or 0 for the delivery of a signal.
+func event(status unix.WaitStatus) int { return int(status >> 16) }
+
+// stopSignal is the signal of a stop, and false for a thread that has ended.
+func stopSignal(status unix.WaitStatus) (unix.Signal, bool) {
+	const stopped = 0x7f
+	return unix.Signal(status >> 8 & 0xff), status&0xff == stopped
+}
+
+func (t *tracer) handle(tid int, status unix.WaitStatus) {
+	signal, stopped := stopSignal(status)
+	if !stopped {
+		return
+	}
+	if t.server == 0 && tid != t.launcher {
+		t.server = tid
+		_ = ptrace(unix.PTRACE_SETOPTIONS, tid, 0, serverOptions)
+	}
+	request, deliver := unix.PTRACE_CONT, unix.Signal(0)
+	switch event(status) {
+	case 0:
+		if signal != unix.SIGTRAP || !t.absorbTrap(tid) {
+			deliver = signal
+		}
+	case unix.PTRACE_EVENT_STOP:
+		if signal != unix.SIGTRAP { // Job control, and not a new thread.
+			request = unix.PTRACE_LISTEN
+		}
+	case unix.PTRACE_EVENT_FORK, unix.PTRACE_EVENT_VFORK:
+		if tid == t.launcher {
+			request, t.launcher = unix.PTRACE_DETACH, 0
+		}
+	case unix.PTRACE_EVENT_EXEC:
+		if tid == t.server {
+			t.awaitEntry()
+		} else {
+			request = unix.PTRACE_DETACH
+		}
+	}
+	_ = ptrace(request, tid, 0, uintptr(deliver))
+}
+
+func (t *tracer) awaitEntry() {
+	t.entry = 0
+	if !t.observer.executed(t.server) {
+		return
+	}
+	entry := image.EntryPoint(t.server)
+	if _, err := unix.PtracePeekText(t.server, uintptr(entry), t.entryByte[:]); err != nil {
+		return
+	}
+	if _, err := unix.PtracePokeText(t.server, uintptr(entry), []byte{int3}); err == nil {
+		t.entry = entry
+	}
+}
+
+// absorbTrap reports whether a SIGTRAP came from one of our breakpoints, and
+// if so sets the thread back to the instruction that it replaced.
+func (t *tracer) absorbTrap(tid int) bool {
+	address, ok := breakpointAddress(tid)
+	if !ok {
+		return false
+	}
+	if t.entry == 0 || address != t.entry {
+		return t.observer.trapped(tid, address) && ptrace(unix.PTRACE_POKEUSR, tid, ripOffset, uintptr(address)) == nil
+	}
+	_, _ = unix.PtracePokeText(tid, uintptr(address), t.entryByte[:])
+	_ = ptrace(unix.PTRACE_POKEUSR, tid, ripOffset, uintptr(address))
+	if tid == t.server {
+		t.entry = 0
+		t.observer.entered(t)
+	}
+	return true
+}
+
+// breakpointAddress returns where a thread executed int3, and false if its
+// SIGTRAP had another cause, such as kill.
+func breakpointAddress(tid int) (uint64, bool) {
+	const sentByKernel = 0x80
+	var info unix.Siginfo
+	_, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_GETSIGINFO, uintptr(tid), 0, uintptr(unsafe.Pointer(&info)), 0, 0)
+	if errno != 0 || info.Code != sentByKernel {
+		return 0, false
+	}
+	var rip [8]byte
+	_, _, errno = unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_PEEKUSR, uintptr(tid), ripOffset, uintptr(unsafe.Pointer(&rip)), 0, 0)
+	return binary.LittleEndian.Uint64(rip[:]) - 1, errno == 0
+}

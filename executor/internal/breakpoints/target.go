@@ -1,0 +1,74 @@
+package breakpoints
+
+import (
+	"debug/elf"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/lspproxy/lspproxy/executor/internal/image"
+)
+
+// Target is what a command turns out to run, once its wrappers are gone.
+type Target struct {
+	Program   string
+	Libraries []string // all that were loaded at the start
+}
+
+// Interpreted reports whether the program is an interpreter or a shell, whose
+// blocks say little about the server that it runs.
+func (t Target) Interpreted() bool {
+	name := strings.TrimRight(filepath.Base(t.Program), "0123456789.-")
+	return slices.Contains(strings.Fields(interpreters), name)
+}
+
+const interpreters = `sh bash dash ash ksh zsh fish busybox env node nodejs deno bun electron
+	python pypy ruby perl php lua luajit java dotnet mono beam.smp julia R dart racket`
+
+// generalLibraries are what servers are built on, and not made of. A name
+// stands for itself and for all that go on with punctuation.
+const generalLibraries = `ld libc libm libdl librt libutil libresolv libpthread libatomic libgcc libstdc++
+	libunwind libgomp libomp libstd libasan libubsan libtsan liblsan libclang_rt libjemalloc libtcmalloc
+	libmimalloc libtbb libz libzstd liblzma libbz2 libxml2 libffi libedit libtinfo libtinfow libncurses libncursesw
+	libiconv libicuuc libicudata libicui18n libssl libcrypto libcurl libuv libprotobuf libgrpc libgpr libupb
+	libabsl libre2 libcares libz3 libbfd libLLVM`
+
+// ownLibraries returns, in a stable order, the libraries that are part of the
+// server: those that it links itself or that ship with it, unless general.
+func (t Target) ownLibraries() []string {
+	needed := dynamicStrings(t.Program, elf.DT_NEEDED)
+	var own []string
+	for _, path := range t.Libraries {
+		names := append(dynamicStrings(path, elf.DT_SONAME), filepath.Base(path))
+		direct := slices.ContainsFunc(names, func(name string) bool { return slices.Contains(needed, name) })
+		if !isGeneral(filepath.Base(path)) && (direct || !inSystemFolder(path)) {
+			own = append(own, path)
+		}
+	}
+	slices.SortFunc(own, func(a, b string) int { return strings.Compare(filepath.Base(a), filepath.Base(b)) })
+	return own
+}
+
+func isGeneral(name string) bool {
+	return slices.ContainsFunc(strings.Fields(generalLibraries), func(general string) bool {
+		rest, ok := strings.CutPrefix(name, general)
+		return ok && strings.IndexAny(rest, ".-_+") == 0
+	})
+}
+
+func inSystemFolder(path string) bool {
+	dir := strings.TrimPrefix(filepath.Dir(path), "/usr")
+	return dir == "/lib" || dir == "/lib64" || dir == "/lib/x86_64-linux-gnu"
+}
+
+// dynamicStrings returns nothing for a file that cannot be read. Scanning it
+// reports that.
+func dynamicStrings(path string, tag elf.DynTag) []string {
+	f, err := image.Open(path)
+	if err != nil {
+		return nil
+	}
+	defer f.Close()
+	values, _ := f.DynString(tag)
+	return values
+}

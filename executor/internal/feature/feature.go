@@ -1,0 +1,57 @@
+// Package feature holds what all coverage sources share: the unit of coverage,
+// and the record of which units a campaign has seen.
+package feature
+
+// Feature names a block of the server's code. It is the same in every run of
+// the same build.
+type Feature = uint64
+
+// Probe reads the coverage of one process.
+type Probe interface {
+	// Collect returns the features that the process hit since the last call
+	// and that are new to the campaign. It is safe after the process ended.
+	Collect() []Feature
+}
+
+type state uint8
+
+const (
+	unreached state = iota
+	seen
+	forgotten
+)
+
+// Ledger records which of a fixed number of blocks a campaign has seen.
+// It is not safe for concurrent use.
+type Ledger struct {
+	states []state
+	total  int
+}
+
+// NewLedger returns a ledger for the blocks 0 to n-1.
+func NewLedger(n int) *Ledger { return &Ledger{states: make([]state, n)} }
+
+// Seen reports whether a hit of the block would be old news.
+func (l *Ledger) Seen(block int) bool { return l.states[block] == seen }
+
+// See records the block as seen, and reports whether that is news.
+func (l *Ledger) See(block int) bool {
+	was := l.states[block]
+	if was == unreached {
+		l.total++
+	}
+	l.states[block] = seen
+	return was != seen
+}
+
+// Forget makes a seen block news again, and reports whether it was seen.
+func (l *Ledger) Forget(block int) bool {
+	if !l.Seen(block) {
+		return false
+	}
+	l.states[block] = forgotten
+	return true
+}
+
+// Total counts the blocks that were ever seen.
+func (l *Ledger) Total() int { return l.total }
