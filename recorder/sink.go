@@ -20,6 +20,7 @@ var errSlowDisk = errors.New("the disk is too slow: choose another folder with -
 
 type sessionFile interface {
 	io.WriteCloser
+	io.ReaderAt
 	Truncate(size int64) error
 	Name() string
 }
@@ -40,7 +41,7 @@ func create(dir string, header Header) (sessionFile, error) {
 	}
 	stem := fmt.Sprintf("%s-%.40s-%d", header.Started.Format("20060102-150405"), server, os.Getpid())
 	for name, n := stem, 2; ; n++ {
-		file, err := os.OpenFile(filepath.Join(dir, name+extension), os.O_WRONLY|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
+		file, err := os.OpenFile(filepath.Join(dir, name+extension), os.O_RDWR|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
 		if !errors.Is(err, os.ErrExist) {
 			return file, err
 		}
@@ -144,7 +145,7 @@ func (s *sink) run(create func() (sessionFile, error), created func()) {
 	s.mu.Unlock()
 	if gap != nil && size > 0 {
 		if _, err := file.Write(gap); err != nil {
-			_ = file.Truncate(size)
+			markFullFile(file, size, gap)
 		}
 	}
 	if err := file.Close(); err != nil {
@@ -171,12 +172,26 @@ func (s *sink) copyTo(file sessionFile) (size int64, err error) {
 		}
 		n, err := file.Write(lines)
 		if err != nil {
-			// Cutting off the broken line also makes room for the gap on a full disk.
 			size += int64(bytes.LastIndexByte(lines[:n], '\n') + 1)
 			_ = file.Truncate(size)
 			return size, err
 		}
 		size += int64(n)
+	}
+}
+
+// markFullFile gives up the last lines of a file that cannot grow past size, to
+// make room for the gap. It keeps the header, and only ever whole lines.
+func markFullFile(file sessionFile, size int64, gap []byte) {
+	tail := make([]byte, min(size, maxBatch))
+	start := size - int64(len(tail))
+	n, _ := file.ReadAt(tail, start)
+	if end := bytes.LastIndexByte(tail[:max(0, n-len(gap))], '\n'); end >= 0 {
+		size = start + int64(end) + 1
+	}
+	_ = file.Truncate(size)
+	if _, err := file.Write(gap); err != nil {
+		_ = file.Truncate(size)
 	}
 }
 
