@@ -22,6 +22,7 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newSessionsCommand(),
 		newShowCommand(),
+		newSeedsCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	if info, ok := debug.ReadBuildInfo(); ok {
