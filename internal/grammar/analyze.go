@@ -51,7 +51,7 @@ func (g *Grammar) analyze() error {
 		if e.op == opAlias && e.named {
 			g.kinds[e.text] = append(g.kinds[e.text], e.aliased())
 		} else if e == e.owner.body && e.owner.visible {
-			g.kinds[e.owner.name] = append(g.kinds[e.owner.name], e)
+			g.kinds[e.owner.name] = slices.Insert(g.kinds[e.owner.name], 0, e)
 		}
 	}
 	return g.findGoals()

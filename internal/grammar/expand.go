@@ -20,14 +20,17 @@ type Options struct {
 }
 
 // Node returns the text of a random node of the named kind, or "" if no rule
-// makes one.
-func (g *Grammar) Node(r *rand.Rand, kind string, opts Options) string {
-	x := expander{g: g, r: r, opts: opts, out: writer{indent: opts.Indent}}
-	if bodies := g.kinds[kind]; len(bodies) > 0 {
-		if body := bodies[r.IntN(len(bodies))]; body.size < endless {
-			x.enter(kind, body, opts.Tokens)
-		}
+// makes one. Where several do, like picks one: it is what Match returned for
+// some node of that kind, or nil.
+func (g *Grammar) Node(r *rand.Rand, kind string, like *Expr, opts Options) string {
+	if bodies := g.kinds[kind]; like == nil && len(bodies) > 0 {
+		like = bodies[0]
 	}
+	if like == nil || like.size >= endless {
+		return ""
+	}
+	x := expander{g: g, r: r, opts: opts, out: writer{indent: opts.Indent}}
+	x.enter(kind, like, opts.Tokens)
 	return x.out.String()
 }
 
@@ -152,8 +155,12 @@ func (e *Expr) edge(last bool) op {
 		case e.op == opChoice:
 			e = e.cheapest
 		case e.op == opSequence && len(e.parts) > 0 && last:
-			e = e.parts[len(e.parts)-1]
-		case e.op == opSequence && len(e.parts) > 0, e.op == opAlias:
+			i := len(e.parts) - 1
+			for i > 0 && e.parts[i].optional() {
+				i--
+			}
+			e = e.parts[i]
+		case e.op == opSequence && len(e.parts) > 0, e.op == opAlias, e.once:
 			e = e.parts[0]
 		case e.op == opNewline, e.op == opDedent:
 			return opNewline

@@ -25,7 +25,8 @@ var files embed.FS
 // A Grammar holds the rules of one language.
 type Grammar struct {
 	rules map[string]*rule
-	// kinds holds the bodies that can make a node of each named kind.
+	// kinds holds the bodies that can make a node of each named kind, its own
+	// rule before any aliases.
 	kinds map[string][]*Expr
 	// goals are the rules that a program can contain.
 	goals []*rule
@@ -89,6 +90,9 @@ func (e *Expr) Weight() float64 { return e.weight }
 
 // IsItem reports whether e is the item of a list.
 func (e *Expr) IsItem() bool { return e.parent != nil && e.parent.op == opRepeat }
+
+// StartsLine reports whether e begins with a line end.
+func (e *Expr) StartsLine() bool { return e.edge(false) == opNewline }
 
 // Glued reports whether no space may come before e.
 func (e *Expr) Glued() bool { return e.edge(false) == opGlue }

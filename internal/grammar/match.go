@@ -29,23 +29,23 @@ type Part struct {
 }
 
 // Match derives the children of a node from the rules for its kind, and returns
-// the parts of that derivation. It returns nil if the children fit no rule, or
-// are too many to match quickly.
-func (g *Grammar) Match(kind string, children []Child) []Part {
+// the rule with the parts of that derivation. It returns nil if the children fit
+// no rule, or are too many to match quickly.
+func (g *Grammar) Match(kind string, children []Child) (*Expr, []Part) {
 	// Matching backtracks. A child costs a step for each kind that could be there.
 	const baseSteps, childSteps, maxChildren = 2000, 400, 2000
 	if len(children) > maxChildren {
-		return nil
+		return nil, nil
 	}
 	m := matcher{children: children, steps: baseSteps + childSteps*len(children)}
 	for _, body := range g.kinds[kind] {
 		if m.body(body, 0, func(at int) bool { return at == len(children) }) {
-			return slices.DeleteFunc(m.parts, func(p Part) bool {
+			return body, slices.DeleteFunc(m.parts, func(p Part) bool {
 				return p.Expr.size >= endless || p.Role != Gap && p.From == p.To
 			})
 		}
 	}
-	return nil
+	return nil, nil
 }
 
 type matcher struct {

@@ -31,7 +31,7 @@ TSNode ts_tree_cursor_current_node(const TSTreeCursor *);
 bool ts_tree_cursor_goto_first_child(TSTreeCursor *);
 bool ts_tree_cursor_goto_next_sibling(TSTreeCursor *);
 bool ts_tree_cursor_goto_parent(TSTreeCursor *);
-uint32_t ts_node_descendant_count(TSNode);
+uint32_t ts_node_child_count(TSNode);
 uint32_t ts_node_start_byte(TSNode);
 uint32_t ts_node_end_byte(TSNode);
 uint16_t ts_node_symbol(TSNode);
@@ -39,11 +39,19 @@ bool ts_node_is_named(TSNode);
 bool ts_node_is_missing(TSNode);
 bool ts_node_has_error(TSNode);
 
-// A Flat is a tree, or NULL, with the reply that describes it. The words are
-// valid until the next parse.
-typedef struct { TSTree *tree; uint32_t *words; } Flat;
+// A Reply is what the parent reads.
+typedef struct { uint32_t start, end, parent, bits; } Record;
+typedef struct { uint32_t count; Record records[]; } Reply;
 
-// lspproxy_parse parses text, which is base's text after the edit unless base is
-// NULL. It gives up after work allocations.
-Flat lspproxy_parse(const void *language, const TSTree *base, const TSInputEdit *edit,
+// A Flat is a tree, or NULL, with its nodes. It starts out as zeros.
+typedef struct {
+  TSTree *tree;
+  Reply *reply;
+  const void **subtrees; // for each record, the identity of what it describes
+  uint32_t room;
+} Flat;
+
+// lspproxy_parse overwrites flat with the tree of text. If base, another Flat,
+// has a tree, text is its text after the edit. It gives up after work allocations.
+void lspproxy_parse(Flat *flat, const void *language, const Flat *base, const TSInputEdit *edit,
                     const char *text, uint32_t size, uint32_t work);

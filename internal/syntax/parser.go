@@ -23,11 +23,11 @@ const (
 // allocation for each two bytes.
 
 // fullWork is the limit for a text seen for the first time.
-func fullWork(size int) int { return 100_000 + 20*size }
+func fullWork(size int) int { return 50_000 + 10*size }
 
 // editWork is the limit for a text that is one edit away from a known one. It is
 // tight, as recovering from an error can cost a hundred clean parses.
-func editWork(size int, e text.Edit) int { return 1000 + size/5 + 4*len(e.Text) }
+func editWork(size int, e text.Edit) int { return 400 + size/16 + 4*len(e.Text) }
 
 // A Parser parses texts, fastest when they differ little from recent ones. It
 // is not safe for concurrent use.
@@ -81,19 +81,20 @@ func (p *Parser) Parse(lang *Language, src string) *Tree {
 	p.clock++
 	from, edit := p.nearest(lang, src)
 	if from < 0 {
-		return p.parseWhole(p.oldest(), lang, src)
+		return p.parseWhole(p.oldest(), lang, src, fullWork(len(src)))
 	}
 	base := &p.recent[from]
 	base.used = p.clock
 	if base.state == guessed {
-		p.parseWhole(from, lang, base.text)
+		p.parseWhole(from, lang, base.text, fullWork(len(base.text)))
 	}
 	if base.text == src {
 		return base.tree
 	}
 	to := p.oldest()
 	if !base.tree.HasGrammar() {
-		return p.parseWhole(to, lang, src)
+		// Unless the edit mends the text, this fails as the base did.
+		return p.parseWhole(to, lang, src, editWork(0, text.Edit{Text: src}))
 	}
 	next := entry{lang: lang, text: src, used: p.clock - 1}
 	if base.state == parsed {
@@ -107,13 +108,13 @@ func (p *Parser) Parse(lang *Language, src string) *Tree {
 }
 
 // parseWhole parses src from scratch into a slot.
-func (p *Parser) parseWhole(slot int, lang *Language, src string) *Tree {
+func (p *Parser) parseWhole(slot int, lang *Language, src string, work int) *Tree {
 	e := &p.recent[slot]
 	if e.lang != lang || e.text != src {
 		*e = entry{lang: lang, text: src}
 	}
 	e.used, e.state = p.clock, hopeless
-	if tree := p.ask(lang, noSlot, slot, text.Edit{Text: src}, src, fullWork(len(src))); tree != nil {
+	if tree := p.ask(lang, noSlot, slot, text.Edit{Text: src}, src, work); tree != nil {
 		e.tree, e.state = tree, parsed
 	} else if e.tree == nil {
 		e.tree = Tokenize(src)

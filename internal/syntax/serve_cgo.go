@@ -26,7 +26,7 @@ func init() {
 	}
 	// The parent decides when to stop, and its death closes the pipe.
 	signal.Ignore(os.Interrupt)
-	s := new(server)
+	s := &server{trees: new([slots + 1]C.Flat)}
 	go s.watch()
 	for in := bufio.NewReader(os.Stdin); s.answer(in, os.Stdout) == nil; {
 	}
@@ -36,7 +36,7 @@ func init() {
 // A server is the child's side of a Parser.
 type server struct {
 	texts [slots + 1][]byte
-	trees [slots + 1]*C.TSTree
+	trees *[slots + 1]C.Flat // apart, as C may not see memory with Go pointers
 	// steps is odd during a parse.
 	steps atomic.Int64
 }
@@ -70,14 +70,14 @@ func (s *server) answer(in io.Reader, out io.Writer) error {
 		new_end_byte: C.uint32_t(req.Start + req.Size), new_end_point: endPoint(src[:req.Start+req.Size]),
 	}
 
+	flat := &s.trees[req.To]
 	s.steps.Add(1)
-	flat := C.lspproxy_parse(grammars[languages[req.Language].Name].load(), s.trees[req.From], &edit,
+	C.lspproxy_parse(flat, grammars[languages[req.Language].Name].load(), &s.trees[req.From], &edit,
 		(*C.char)(unsafe.Pointer(unsafe.SliceData(src))), C.uint32_t(len(src)), C.uint32_t(req.Work))
 	s.steps.Add(1)
 
-	_, err := out.Write(unsafe.Slice((*byte)(unsafe.Pointer(flat.words)), 4+wireNodeSize*int(*flat.words)))
-	C.ts_tree_delete(s.trees[req.To])
-	s.texts[req.To], s.trees[req.To] = src, flat.tree
+	s.texts[req.To] = src
+	_, err := out.Write(unsafe.Slice((*byte)(unsafe.Pointer(flat.reply)), 4+wireNodeSize*int(flat.reply.count)))
 	return err
 }
 

@@ -67,11 +67,12 @@ func (s *Source) pooled(r *rand.Rand, kind string, offset int) (string, bool) {
 	return code, true
 }
 
-// newNode returns the text of a node of some kind for an offset, or "".
-func (s *Source) newNode(r *rand.Rand, kind string, offset int) string {
+// newNode returns the text of a node of some kind for an offset, or "". Like
+// may name the rule to make it by.
+func (s *Source) newNode(r *rand.Rand, kind string, like *grammar.Expr, offset int) string {
 	opts := s.options(r, offset)
 	if g := s.grammar(); g != nil {
-		return g.Node(r, kind, opts)
+		return g.Node(r, kind, like, opts)
 	}
 	code, _ := opts.Supply(kind, true)
 	return reindent(code, "", opts.Indent)

@@ -1,6 +1,7 @@
 package stage1
 
 import (
+	"math"
 	"math/rand/v2"
 	"strings"
 
@@ -14,10 +15,12 @@ type nameIndex struct {
 	known  map[string]bool
 }
 
+// wholeFile is the end of the outermost scope.
+const wholeFile = math.MaxInt
+
 type scopedName struct {
 	text       string
 	start, end int
-	local      bool
 }
 
 func (s *Source) nameIndex() *nameIndex {
@@ -40,10 +43,10 @@ func (s *Source) nameIndex() *nameIndex {
 		}
 		end := scopeEnd[i]
 		if strings.HasPrefix(k.kind, "field") || strings.HasPrefix(k.kind, "property") {
-			end = len(s.Text) // a member is reached through its object, from anywhere
+			end = wholeFile // a member is reached through its object, from anywhere
 		}
 		visibleTo[k], s.names.known[k.text] = end, true
-		s.names.byKind[k.kind] = append(s.names.byKind[k.kind], scopedName{k.text, n.Start, end, end < len(s.Text)})
+		s.names.byKind[k.kind] = append(s.names.byKind[k.kind], scopedName{k.text, n.Start, end})
 	}
 	return s.names
 }
@@ -54,7 +57,7 @@ func (s *Source) scopeEnd(i int, ends []int) int {
 	t := s.Tree
 	n := t.Nodes[i]
 	if i == 0 {
-		return n.End
+		return wholeFile
 	}
 	switch kind := t.Kind(i); {
 	case strings.HasSuffix(kind, "block"), kind == "compound_statement", kind == "body_statement", kind == "braces":
@@ -78,9 +81,9 @@ func (s *Source) nameAt(r *rand.Rand, kind string, offset int) string {
 	for _, n := range s.nameIndex().byKind[kind] {
 		weight := laterWeight
 		switch {
-		case n.local && (offset < n.start || offset > n.end):
+		case n.end != wholeFile && (offset < n.start || offset > n.end):
 			continue
-		case n.local:
+		case n.end != wholeFile:
 			weight = localWeight
 		case n.start <= offset:
 			weight = globalWeight
@@ -161,7 +164,6 @@ func swapName(r *rand.Rand, s *Source) text.Edit {
 			other++
 		}
 	default:
-		other = i
 		if name := s.nameAt(r, t.Kind(i), t.Nodes[i].Start); name != "" {
 			return s.replace(i, name)
 		}
@@ -172,7 +174,7 @@ func swapName(r *rand.Rand, s *Source) text.Edit {
 	return s.replace(i, s.textOf(other))
 }
 
-// ancestor returns a near ancestor of node i, which is not the root itself.
+// ancestor returns a near ancestor of node i, at most the root.
 func (s *Source) ancestor(r *rand.Rand, i int) int {
 	const reach = 5 // from a use to its declaration's name
 	for range 1 + r.IntN(reach) {

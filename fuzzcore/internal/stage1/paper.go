@@ -11,7 +11,7 @@ import (
 // expandNode replaces a node with a new one of its kind.
 func expandNode(r *rand.Rand, s *Source) text.Edit {
 	i := s.smallNode(r)
-	code := s.newNode(r, s.Tree.Kind(i), s.Tree.Nodes[i].Start)
+	code := s.newNode(r, s.Tree.Kind(i), s.derive(i).rule, s.Tree.Nodes[i].Start)
 	if code == "" {
 		return text.Edit{}
 	}
@@ -51,7 +51,7 @@ func transplant(r *rand.Rand, s *Source) text.Edit {
 		if pooled := s.Pool.anyKind(r, s.Lang); pooled != "" {
 			kind = pooled
 		}
-		code = s.newNode(r, kind, at)
+		code = s.newNode(r, kind, nil, at)
 	}
 	if code == "" || kind == s.Tree.Kind(i) {
 		return text.Edit{}

@@ -13,6 +13,7 @@ import (
 type derivation struct {
 	node     int
 	children []int // without comments and errors
+	rule     *grammar.Expr
 	parts    []grammar.Part
 }
 
@@ -28,7 +29,7 @@ func (s *Source) derive(node int) *derivation {
 		}
 	}
 	if g := s.grammar(); g != nil && len(kinds) > 0 {
-		d.parts = g.Match(t.Kind(node), kinds)
+		d.rule, d.parts = g.Match(t.Kind(node), kinds)
 	}
 	if s.parts == nil {
 		s.parts = map[int]*derivation{}
@@ -104,7 +105,7 @@ func (s *Source) insert(p place, code string) text.Edit {
 			code += " "
 		}
 	case line && p.From == len(p.children):
-		indent = indentAt(s.Text, s.Tree.Nodes[p.children[p.From-1]].Start)
+		indent = indentAt(s.Text, s.Tree.Nodes[p.children[0]].Start)
 		code = "\n" + strings.TrimPrefix(code, "\n")
 	case ownLine && strings.ContainsAny(code[len(code)-1:], ";}") && code[0] != ',':
 		code = "\n" + strings.TrimPrefix(code, "\n")
@@ -186,6 +187,9 @@ func deleteOptional(r *rand.Rand, s *Source) text.Edit {
 func (s *Source) itemText(p place) string {
 	indent := indentAt(s.Text, p.start)
 	code := reindent(s.Text[p.start:p.end], indent, "")
+	if p.Expr.StartsLine() {
+		return "\n" + code
+	}
 	lineStart := p.start - len(indent)
 	if (lineStart == 0 || s.Text[lineStart-1] == '\n') && !strings.HasSuffix(code, "\n") {
 		code += "\n"

@@ -79,6 +79,9 @@ func (p *Pool) Add(lang *syntax.Language, text string, tree *syntax.Tree) {
 		if i == 0 || !n.Named || n.Start == n.End || n.End-n.Start > maxFragment || nextError < tree.After(i) {
 			continue
 		}
+		if strings.Contains(tree.Kind(n.Parent), "string") && tree.IsLeaf(i) {
+			continue // a piece of a string suits only its own kind of quotes
+		}
 		s, hash := p.shelf(lang, tree.Kind(i)), crc32.ChecksumIEEE(data[n.Start:n.End])
 		at, known := slices.BinarySearch(s.hashes, hash)
 		if known || at == maxPerKind {
