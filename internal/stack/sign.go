@@ -71,6 +71,7 @@ func keys(frames []Frame) []string {
 }
 
 func (t trace) crash() Report {
+	t.what = cmp.Or(t.what, "crash")
 	frames := own(t.frames)
 	for len(frames) > 1 && messenger.MatchString(frames[0].name) {
 		frames = frames[1:]

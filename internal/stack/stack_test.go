@@ -186,6 +186,7 @@ func FuzzParse(f *testing.F) {
 	for _, s := range samples(f) {
 		f.Add(s.log[:min(len(s.log), 2000)], "1000-7fffffffffff r-xp 00000000 fe:00 7 /nonexistent/server\n")
 	}
+	f.Add("ERROR: AddressSanitizer: ", "")
 	f.Fuzz(func(t *testing.T, log, maps string) {
 		// No path that the fuzzer makes up is opened.
 		maps = strings.ReplaceAll(strings.ReplaceAll(maps, "..", ""), " /", " /nonexistent/")
