@@ -18,9 +18,13 @@ import (
 	"time"
 )
 
-// grace is how long a server gets to end by itself at each step of being told
-// to. Editors allow about this long before they kill one.
-const grace = 2 * time.Second
+const (
+	// grace is how long a server gets to end by itself at each step of being
+	// told to. Editors allow about this long before they kill one.
+	grace = 2 * time.Second
+	// maxGraces ends a server that talks on for ever after its input has closed.
+	maxGraces = 3
+)
 
 // A Stream is one of the three streams between an editor and a server.
 type Stream int
@@ -87,15 +91,17 @@ func (r Relay) Run(ctx context.Context) (Exit, error) {
 			p.run(r.Tap, editorLeft)
 		}()
 	}
-	exit := s.supervise(ctx, r.Signals, r.Stdin)
+	go s.endAfterEditor(ctx, r.Stdin, pumps[FromServer])
+	exit := s.wait(r.Signals)
 	s.release()
 	drain(pumps[FromServer:])
 	return exit, nil
 }
 
 type server struct {
-	cmd   *exec.Cmd
-	pipes [3]*os.File // the relay's ends, by Stream
+	cmd    *exec.Cmd
+	pipes  [3]*os.File // the relay's ends, by Stream
+	exited chan struct{}
 	family
 }
 
@@ -103,7 +109,7 @@ func start(command []string) (*server, error) {
 	if len(command) == 0 {
 		return nil, errors.New("there is no server to run: name its command")
 	}
-	s := &server{cmd: exec.Command(command[0], command[1:]...)}
+	s := &server{cmd: exec.Command(command[0], command[1:]...), exited: make(chan struct{})}
 	var theirs [3]*os.File
 	var err error
 	for i := range theirs {
@@ -136,35 +142,51 @@ func newPipe(toServer bool) (ours, theirs *os.File, err error) {
 	return r, w, err
 }
 
-// supervise waits for the server to end, and ends it if the editor has left.
-func (s *server) supervise(ctx context.Context, signals <-chan os.Signal, stdin io.Reader) Exit {
-	exited := make(chan struct{})
+// wait passes signals on until the server has ended.
+func (s *server) wait(signals <-chan os.Signal) Exit {
 	go func() {
 		_ = s.cmd.Wait() // The process state tells the rest.
-		close(exited)
+		close(s.exited)
 	}()
-	// A server that has stopped reading keeps the end of its input from being seen.
-	check := time.NewTicker(grace / 4)
-	defer check.Stop()
-	var deadline <-chan time.Time
-	left, next := ctx.Done(), s.terminate
 	for {
-		leaving := false
 		select {
-		case <-exited:
+		case <-s.exited:
 			return exitOf(s.cmd.ProcessState)
 		case sig := <-signals:
 			s.signal(sig)
-		case <-left:
-			left, leaving = nil, true
-		case <-check.C:
-			leaving = hungUp(stdin)
-		case <-deadline:
-			next()
-			deadline, next = time.After(grace), s.kill
 		}
-		if leaving && deadline == nil {
-			deadline = time.After(grace)
+	}
+}
+
+// endAfterEditor ends the server once the editor has left.
+func (s *server) endAfterEditor(ctx context.Context, stdin io.Reader, replies *pump) {
+	// A server that has stopped reading keeps the end of its input from being seen.
+	for ctx.Err() == nil && !hungUp(stdin) {
+		select {
+		case <-ctx.Done():
+		case <-time.After(grace / 4):
 		}
+	}
+	// A script that pipes requests in is still there to read the replies.
+	for range maxGraces {
+		before := replies.delivered.Load()
+		if s.endsWithin(grace) {
+			return
+		}
+		if replies.delivered.Load() == before {
+			break
+		}
+	}
+	if s.terminate(); !s.endsWithin(grace) {
+		s.kill()
+	}
+}
+
+func (s *server) endsWithin(d time.Duration) bool {
+	select {
+	case <-s.exited:
+		return true
+	case <-time.After(d):
+		return false
 	}
 }

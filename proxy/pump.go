@@ -14,6 +14,8 @@ type pump struct {
 	done   chan struct{}
 	// steps counts finished reads and writes, so it is odd during a write.
 	steps atomic.Uint64
+	// delivered counts the writes that succeeded.
+	delivered atomic.Uint64
 }
 
 // run copies until the source ends. It goes on reading after a failed write, so
@@ -29,7 +31,9 @@ func (p *pump) run(tap func(Stream, []byte), editorLeft func()) {
 		}
 		if n > 0 && !broken {
 			_, writeErr := p.to.Write(buf[:n])
-			broken = writeErr != nil
+			if broken = writeErr != nil; !broken {
+				p.delivered.Add(1)
+			}
 		}
 		p.steps.Add(1)
 		if broken && p.stream == FromServer || err != nil && p.stream == FromClient {

@@ -23,8 +23,10 @@ import (
 
 // A Summary is a session in one line.
 type Summary struct {
-	Path     string    `json:"path"`
+	Path string `json:"path"`
+	// Server is the name that the server gives itself, or else its program's.
 	Server   string    `json:"server"`
+	Command  []string  `json:"command"`
 	Editor   string    `json:"editor"`
 	Messages int       `json:"messages"`
 	Started  time.Time `json:"started"`
@@ -87,9 +89,9 @@ func Read(file string, visit func(Line)) (*Session, error) {
 	}
 	defer in.Close()
 	r := reading{pending: map[callKey]call{}, visit: visit}
-	r.Path, r.Started, r.Methods = file, in.Header.Started, map[string]*Method{}
-	if command := in.Header.Command; len(command) > 0 {
-		r.Server = printable(path.Base(strings.ReplaceAll(command[0], `\`, "/")))
+	r.Path, r.Started, r.Command, r.Methods = file, in.Header.Started, in.Header.Command, map[string]*Method{}
+	if len(r.Command) > 0 {
+		r.Server = printable(path.Base(strings.ReplaceAll(r.Command[0], `\`, "/")))
 	}
 	for e := range in.Events() {
 		r.Seconds = max(r.Seconds, e.At.Seconds())
@@ -168,6 +170,11 @@ func (r *reading) response(e recorder.Event, m frame.Message, key callKey) {
 	method, latency := r.Methods[asked.method], max(0, e.At-asked.at)
 	method.Unanswered--
 	method.latencies = append(method.latencies, latency)
+	if asked.method == "initialize" {
+		var result struct{ ServerInfo struct{ Name string } }
+		_ = json.Unmarshal(m.Result, &result) // The name is optional.
+		r.Server = cmp.Or(printable(result.ServerInfo.Name), r.Server)
+	}
 	detail := fmt.Sprintf("after %.1f ms", milliseconds(latency))
 	if m.Error != nil {
 		method.Errors++

@@ -1,0 +1,110 @@
+package recorder
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/lspproxy/lspproxy/internal/frame"
+)
+
+func framed(body string) []byte { return frame.Append(nil, []byte(body)) }
+
+// recorded returns the events that the one session in dir has so far.
+func recorded(t *testing.T, dir string) []Event {
+	t.Helper()
+	found, _ := Find(dir)
+	if len(found) != 1 {
+		return nil
+	}
+	r, err := Open(found[0])
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer r.Close()
+	return slices.Collect(r.Events())
+}
+
+func eventually(t *testing.T, what string, condition func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(30 * time.Second); !condition(); time.Sleep(5 * ms) {
+		if time.Now().After(deadline) {
+			t.Fatalf("timed out waiting for %s", what)
+		}
+	}
+}
+
+func TestReadsCanEndAnywhere(t *testing.T) {
+	dir := t.TempDir()
+	r := Start(Options{Dir: dir})
+	client, server, stderr := framed(`"é"`), framed(`"世界"`), []byte("😀\xf0")
+	for i := range server {
+		r.Record(Server, server[i:i+1])
+		r.Record(Client, client[min(i, len(client)):min(i+1, len(client))])
+		r.Record(Stderr, stderr[min(i, len(stderr)):min(i+1, len(stderr))])
+	}
+	r.Finish(0, nil)
+	var got []string
+	for _, e := range recorded(t, dir) {
+		got = append(got, string(e.Kind)+e.Text+string(e.Message))
+	}
+	if want := []string{"stderr😀", `client"é"`, `server"世界"`, "stderr\xf0", "exit"}; !slices.Equal(got, want) {
+		t.Errorf("recorded %q", got)
+	}
+}
+
+type stalledFile struct {
+	sessionFile
+	resume chan struct{}
+}
+
+func (f stalledFile) Write(p []byte) (int, error) {
+	<-f.resume
+	return f.sessionFile.Write(p)
+}
+
+func TestStalledDiskNeverHoldsTheRelay(t *testing.T) {
+	dir, resume, warnings := t.TempDir(), make(chan struct{}), make(chan string, 10)
+	r := startWith(Options{Warn: func(m string) { warnings <- m }}, func(h Header) (sessionFile, error) {
+		file, err := create(dir, h)
+		return stalledFile{file, resume}, err
+	})
+	message := framed(`"` + strings.Repeat("x", 60_000) + `"`)
+	for range 3 * maxBacklog / len(message) {
+		r.Record(Client, message)
+	}
+	if said := <-warnings; !strings.Contains(said, "too slow") {
+		t.Errorf("said %q", said)
+	}
+	close(resume)
+	r.Finish(0, nil)
+	if events := recorded(t, dir); len(warnings) > 0 || len(events) < 2 || events[len(events)-1].Kind != Gap {
+		t.Errorf("%d more warnings, and %d events that do not end with a gap", len(warnings), len(events))
+	}
+}
+
+func TestFaultsStopOnlyTheRecording(t *testing.T) {
+	for want, test := range map[string]struct {
+		scope func(string) (Scope, error)
+		kept  bool
+	}{
+		"internal error: oops": {func(string) (Scope, error) { panic("oops") }, true},
+		"bad settings":         {func(string) (Scope, error) { return Scope{}, errors.New("bad settings") }, false},
+	} {
+		dir, warnings := t.TempDir(), make(chan string, 10)
+		r := Start(Options{Dir: dir, Scope: test.scope, Warn: func(m string) { warnings <- m }})
+		r.Record(Client, framed(`{"id":1,"method":"initialize","params":{"rootPath":"/w"}}`))
+		for range 5 {
+			r.Record(Server, make([]byte, maxBatch))
+		}
+		r.Finish(0, nil)
+		if said := <-warnings; !strings.Contains(said, want) || len(warnings) > 0 {
+			t.Errorf("said %q and %d more, want %q", said, len(warnings), want)
+		}
+		if events := recorded(t, dir); test.kept != (len(events) > 0) || test.kept && events[len(events)-1].Kind != Gap {
+			t.Errorf("%s: recorded %d events", want, len(events))
+		}
+	}
+}
