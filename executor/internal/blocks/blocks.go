@@ -17,7 +17,7 @@ import (
 
 // Version changes whenever the same file would give other blocks, so that
 // cached scans and saved features are not reused.
-const Version = 1
+const Version = 2
 
 // Scan returns the addresses of the file's blocks, in order.
 func Scan(f *image.File) ([]uint32, error) {

@@ -1,7 +1,6 @@
 package blocks
 
 import (
-	"bytes"
 	"slices"
 
 	"golang.org/x/arch/x86/x86asm"
@@ -26,9 +25,12 @@ type sweeper struct {
 func (s *sweeper) appendBlocks(blocks []uint32, code []byte, address uint64) []uint32 {
 	s.marks = slices.Grow(s.marks[:0], len(code)+1)[:len(code)+1]
 	clear(s.marks)
-	trusted := s.sweep(code, address)
+	if !s.sweep(code, address) {
+		// Nothing tells where the sweep went astray, so only the entry is sure.
+		code = code[:1]
+	}
 	start, open := 0, false // open: the latest block has been appended
-	for at, mark := range s.marks[:trusted] {
+	for at, mark := range s.marks[:len(code)] {
 		if mark&(leader|target) != 0 {
 			start, open = at, false
 		}
@@ -43,41 +45,29 @@ func (s *sweeper) appendBlocks(blocks []uint32, code []byte, address uint64) []u
 	return blocks
 }
 
-// sweep fills in the marks, and returns how many of them can be trusted.
-//
-// What follows a jump or a return, and no direct jump leads to, is usually a
-// switch case or a landing pad, but in assembly it can be data. It is trusted
-// only if the whole function decodes and every jump meets an instruction.
-func (s *sweeper) sweep(code []byte, address uint64) int {
-	certain, fallsThrough := len(code), true
+// sweep fills in the marks. It reports whether the whole function decodes and
+// every jump meets an instruction, which fails where assembly holds data.
+func (s *sweeper) sweep(code []byte, address uint64) bool {
 	s.marks[0] = leader
 	for at := 0; at < len(code); {
 		inst, ok := decode(code[at:])
 		if !ok {
-			return min(certain, at)
+			return false
 		}
-		s.marks[at] |= instruction
 		next := at + inst.Len
-		if inst.Op == x86asm.NOP || inst.Op == x86asm.INT {
+		s.marks[at] |= instruction
+		switch inst.Op {
+		case x86asm.NOP, x86asm.INT:
 			s.marks[at] |= padding
-			at = next
-			continue
-		}
-		if !fallsThrough && s.marks[at]&target == 0 {
-			certain = min(certain, at)
-		}
-		if fallsThrough = !endsFlow(inst.Op); !fallsThrough {
-			s.marks[next] |= leader
+		case x86asm.JMP, x86asm.RET, x86asm.UD1, x86asm.UD2, x86asm.HLT:
+			s.marks[next] |= leader // a switch case or a landing pad, if no jump says so
 		}
 		if distance, direct := inst.Args[0].(x86asm.Rel); direct {
 			s.markTransfer(inst.Op, at, next, next+int(distance), address)
 		}
 		at = next
 	}
-	if at := slices.IndexFunc(s.marks[:len(code)], func(m uint8) bool { return m&(target|instruction) == target }); at >= 0 {
-		return min(certain, at)
-	}
-	return len(code)
+	return !slices.ContainsFunc(s.marks[:len(code)], func(m uint8) bool { return m&(target|instruction) == target })
 }
 
 // markTransfer notes a direct call or jump. Its places are offsets into the
@@ -93,21 +83,4 @@ func (s *sweeper) markTransfer(op x86asm.Op, at, next, to int, address uint64) {
 	if 0 <= to && to < len(s.marks) {
 		s.marks[to] |= target
 	}
-}
-
-func endsFlow(op x86asm.Op) bool {
-	return op == x86asm.JMP || op == x86asm.RET || op == x86asm.UD2 || op == x86asm.UD1 || op == x86asm.HLT
-}
-
-// decode corrects x86asm, which does not know endbr64 and passes a prefix
-// that it cannot place as an instruction of its own.
-func decode(code []byte) (inst x86asm.Inst, ok bool) {
-	const endbr64 = "\xf3\x0f\x1e\xfa"
-	if bytes.HasPrefix(code, []byte(endbr64)) {
-		return x86asm.Inst{Op: x86asm.PAUSE, Len: len(endbr64)}, true // Any plain operation does.
-	}
-	// The decoder can index past a truncated instruction.
-	defer func() { ok = recover() == nil && ok }()
-	inst, err := x86asm.Decode(code, 64)
-	return inst, err == nil && inst.Op != 0 && inst.Len > 0 && inst.Len <= len(code)
 }

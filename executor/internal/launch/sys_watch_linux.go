@@ -16,6 +16,8 @@ const (
 	// busyWindow spans several scheduler ticks, so that a spinning thread
 	// stands out.
 	busyWindow = 50 * time.Millisecond
+	// busyMinimum is more than an idle runtime's timers use in that window.
+	busyMinimum = time.Millisecond
 )
 
 // watch keeps the list of processes fresh and enforces the memory limit.
@@ -89,7 +91,7 @@ func (p *Process) abort() {
 	pid := p.sys.pid
 	before := threadTimes(pid)
 	time.Sleep(busyWindow)
-	busiest, most := pid, time.Duration(0)
+	busiest, most := pid, busyMinimum
 	for tid, now := range threadTimes(pid) {
 		if spent := now - before[tid]; spent > most && !blocks(pid, tid, unix.SIGABRT) {
 			busiest, most = tid, spent
