@@ -191,9 +191,12 @@ func (s *snapshot) copyWithImports(queue []string, opened string, ceiling int64)
 }
 
 func (s *snapshot) copyOthers(files []string) {
-	for _, rel := range files {
+	// After this many files that do not fit, what is left is not worth a search.
+	for misses := 0; len(files) > 0 && misses < 100; files = files[1:] {
 		before := s.spent
-		_, _ = s.copy(rel, min(s.spent+s.budget/4-s.spentOnOthers, s.budget*3/4))
+		if _, err := s.copy(files[0], min(s.spent+s.budget/4-s.spentOnOthers, s.budget*3/4)); errors.Is(err, tree.ErrTooLarge) {
+			misses++
+		}
 		s.spentOnOthers += s.spent - before
 	}
 }

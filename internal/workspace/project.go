@@ -3,10 +3,11 @@ package workspace
 import (
 	"path"
 	"slices"
+	"strings"
 )
 
-// projectFiles are patterns for the names of files that tell a server how to
-// read the sources around them.
+// projectFiles name the files that tell a server how to read the sources
+// around them. A name can hold one *.
 var projectFiles = []string{
 	"go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt",
 	"compile_commands.json", "compile_flags.txt", ".clangd", ".clang-format", ".clang-tidy", ".ccls",
@@ -25,7 +26,7 @@ var projectFiles = []string{
 func IsProjectFile(relPath string) bool {
 	name := path.Base(relPath)
 	return slices.ContainsFunc(projectFiles, func(pattern string) bool {
-		ok, _ := path.Match(pattern, name)
-		return ok
+		prefix, suffix, wild := strings.Cut(pattern, "*")
+		return name == pattern || wild && strings.HasPrefix(name, prefix) && strings.HasSuffix(name[len(prefix):], suffix)
 	})
 }

@@ -23,12 +23,13 @@ var families = [][]string{
 // one such file is no reason to copy the others.
 var dataExtensions = []string{"", ".json", ".jsonl", ".yaml", ".yml", ".toml", ".ini", ".cfg", ".conf", ".properties", ".txt", ".csv", ".log"}
 
-// secretNames are patterns for the names of files and folders that are never read.
+// secretNames name the files and folders that are never read. A name can have a *
+// at either end.
 var secretNames = []string{
 	".env", ".env.*", "*.env", ".envrc", ".netrc", ".npmrc", ".pypirc", ".htpasswd",
 	"*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.kdbx", "*.tfvars", "*.tfstate",
 	"id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*",
-	"secret.*", "secrets", "secrets.*", "*[._-]secret.*", "*[._-]secrets.*", "credentials.*", "local_settings.py",
+	"secret.*", "secrets", "secrets.*", "*_secret.*", "*_secrets.*", "*.secret.*", "*.secrets.*", "credentials.*", "local_settings.py",
 }
 
 // toolFolders hold what package managers and interpreters write.
@@ -52,7 +53,8 @@ func Family(rel string) (name string, known bool) {
 func isSecret(name string) bool {
 	name = strings.ToLower(name)
 	return slices.ContainsFunc(secretNames, func(pattern string) bool {
-		ok, _ := path.Match(pattern, name)
-		return ok
+		inner := strings.Trim(pattern, "*")
+		return strings.Contains(name, inner) &&
+			(pattern[0] == '*' || strings.HasPrefix(name, inner)) && (pattern[len(pattern)-1] == '*' || strings.HasSuffix(name, inner))
 	})
 }

@@ -38,7 +38,7 @@ type Tree struct {
 	sessions string
 	excluded rules
 	folders  map[string]*folder
-	// byName holds listed files under their name, their stem and their folder's name.
+	// byName holds listed files under the stem of their importName.
 	byName map[string][]string
 	files  []string
 	listed map[string]bool
