@@ -141,7 +141,7 @@ func (g *Grammar) findGoals() error {
 	if top == nil || top.body.size >= endless {
 		return errors.New("no rule " + programRule + " that can be expanded")
 	}
-	queue := []*rule{top}
+	var queue []*rule
 	var visit func(e *Expr)
 	visit = func(e *Expr) {
 		if e.size >= endless {
@@ -156,9 +156,9 @@ func (g *Grammar) findGoals() error {
 			visit(part)
 		}
 	}
-	for i := 0; i < len(queue); i++ {
-		visit(queue[i].body)
+	for visit(top.body); len(queue) > 0; queue = queue[1:] {
+		g.goals = append(g.goals, queue[0])
+		visit(queue[0].body)
 	}
-	g.goals = queue[1:]
 	return nil
 }

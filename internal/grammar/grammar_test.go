@@ -93,8 +93,8 @@ func TestMatch(t *testing.T) {
 }
 
 func TestExpansionAlwaysEnds(t *testing.T) {
-	if len(loaders()) != 12 || For("cobol") != nil {
-		t.Errorf("%d grammars", len(loaders()))
+	if For("go") == nil || For("cobol") != nil {
+		t.Error("For does not go by the name")
 	}
 	r := newRand()
 	for _, language := range slices.Sorted(maps.Keys(loaders())) {

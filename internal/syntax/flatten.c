@@ -23,7 +23,7 @@ static void *counted_malloc(size_t size) { return spend(malloc(size), size); }
 static void *counted_calloc(size_t n, size_t size) { return spend(calloc(n, size), n * size); }
 static void *counted_realloc(void *old, size_t size) { return spend(realloc(old, size), size); }
 
-static void append(Flat *flat, Record record, const void *subtree) {
+static inline void append(Flat *flat, Record record, const void *subtree) {
   if (flat->reply->count == flat->room) {
     flat->room = 2 * flat->room + 1024;
     flat->reply = counted_realloc(flat->reply, sizeof(Reply) + flat->room * sizeof(Record));

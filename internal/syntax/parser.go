@@ -13,6 +13,9 @@ const (
 	// slots is how many recent texts are kept to reparse from: a few files of a
 	// case, each with a stack of mutations.
 	slots = 8
+	// maxMisses in a row show that a text's own errors use up the work of every
+	// reparse. Of a sound text's mutants, about one in twenty misses.
+	maxMisses = 6
 	// stallLimit is how long a child may stay silent. Work limits end a parse
 	// long before, so only a scanner's endless loop gets here.
 	stallLimit = 10 * time.Second
@@ -45,6 +48,8 @@ type entry struct {
 	tree  *Tree
 	state entryState
 	used  int
+	// misses counts the edits in a row that were too costly to parse.
+	misses int
 }
 
 type entryState int
@@ -97,8 +102,11 @@ func (p *Parser) Parse(lang *Language, src string) *Tree {
 		return p.parseWhole(to, lang, src, editWork(0, text.Edit{Text: src}))
 	}
 	next := entry{lang: lang, text: src, used: p.clock - 1}
-	if base.state == parsed {
-		next.tree = p.ask(lang, from, to, edit, src, editWork(len(src), edit))
+	if base.state == parsed && base.misses < maxMisses {
+		base.misses++
+		if next.tree = p.ask(lang, from, to, edit, src, editWork(len(src), edit)); next.tree != nil {
+			base.misses = 0
+		}
 	}
 	if next.tree == nil {
 		next.tree, next.state = base.tree.shift(edit, src).findHeader(lang, src), max(guessed, base.state)
@@ -131,7 +139,7 @@ func (p *Parser) nearest(lang *Language, src string) (slot int, edit text.Edit) 
 		if p.recent[i].lang != lang {
 			continue
 		}
-		e := text.Diff(p.recent[i].text, src)
+		e := diff(p.recent[i].text, src)
 		cost := len(e.Text) + e.End - e.Start
 		if cost > 0 && p.recent[i].state != parsed {
 			cost = 2*cost + 64 // a sibling mutant is often near by chance
@@ -141,6 +149,27 @@ func (p *Parser) nearest(lang *Language, src string) (slot int, edit text.Edit) 
 		}
 	}
 	return slot, edit
+}
+
+// diff is text.Diff, made quick for long texts by skipping equal blocks.
+func diff(before, after string) text.Edit {
+	const block = 128
+	start := 0
+	for start+block < min(len(before), len(after)) && before[start:start+block+1] == after[start:start+block+1] {
+		start += block
+	}
+	start = text.Floor(before, start)
+	before, after = before[start:], after[start:]
+	end, growth := len(before), len(after)-len(before)
+	for min(end, end+growth) >= block && before[end-block:end] == after[end+growth-block:end+growth] {
+		end -= block
+	}
+	for !text.IsBoundary(before, end) {
+		end++
+	}
+	e := text.Diff(before[:end], after[:end+growth])
+	e.Start, e.End = e.Start+start, e.End+start
+	return e
 }
 
 func (p *Parser) oldest() int {

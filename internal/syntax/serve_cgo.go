@@ -28,9 +28,11 @@ func init() {
 	signal.Ignore(os.Interrupt)
 	s := &server{trees: new([slots + 1]C.Flat)}
 	go s.watch()
-	for in := bufio.NewReader(os.Stdin); s.answer(in, os.Stdout) == nil; {
+	for in := bufio.NewReader(os.Stdin); ; {
+		if s.answer(in, os.Stdout) != nil {
+			os.Exit(0)
+		}
 	}
-	os.Exit(0)
 }
 
 // A server is the child's side of a Parser.

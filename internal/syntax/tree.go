@@ -61,7 +61,10 @@ func (t *Tree) After(i int) int { return int(t.Nodes[i].after) }
 // Children yields the children of node i in order.
 func (t *Tree) Children(i int) iter.Seq[int] {
 	return func(yield func(int) bool) {
-		for c := i + 1; c < t.After(i) && yield(c); c = t.After(c) {
+		for c := i + 1; c < t.After(i); c = t.After(c) {
+			if !yield(c) {
+				return
+			}
 		}
 	}
 }

@@ -114,3 +114,14 @@ func TestLanguageLookup(t *testing.T) {
 		t.Error("an unknown language is found")
 	}
 }
+
+func TestDiffOfLongTexts(t *testing.T) {
+	r, before := rand.New(rand.NewPCG(1, 2)), strings.Repeat("é𝒳x世è", 60)
+	for range 2000 {
+		made := randomEdit(r, before)
+		e := diff(before, made.Apply(before))
+		if !e.Fits(before) || e.Apply(before) != made.Apply(before) || len(e.Text) > len(made.Text) {
+			t.Fatalf("found %+v for %+v", e, made)
+		}
+	}
+}
