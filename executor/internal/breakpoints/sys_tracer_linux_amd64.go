@@ -1,7 +1,6 @@
 package breakpoints
 
 import (
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"runtime"
@@ -37,6 +36,8 @@ type tracer struct {
 
 	entry     uint64 // where a breakpoint waits for the program to begin, or 0
 	entryByte [1]byte
+
+	entering map[int]bool // threads on their way into the server's SIGTRAP handler
 }
 
 const (
@@ -57,7 +58,7 @@ func trace(launcher int, o observer) error {
 			return
 		}
 		attached <- nil
-		t := tracer{observer: o, launcher: launcher}
+		t := tracer{observer: o, launcher: launcher, entering: map[int]bool{}}
 		for tid, status, ok := wait(); ok; tid, status, ok = wait() {
 			t.handle(tid, status)
 		}
@@ -86,6 +87,12 @@ func ptrace(request, tid int, address, data uintptr) error {
 	return nil
 }
 
+// ptraceInto makes a request that reads or fills data, and reports success.
+func ptraceInto[T any](request, tid int, address uintptr, data *T) bool {
+	_, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, uintptr(request), uintptr(tid), address, uintptr(unsafe.Pointer(data)), 0, 0)
+	return errno == 0
+}
+
 // event is the PTRACE_EVENT of a stop, or 0 for the delivery of a signal.
 func event(status unix.WaitStatus) int { return int(status >> 16) }
 
@@ -96,6 +103,8 @@ func stopSignal(status unix.WaitStatus) (unix.Signal, bool) {
 }
 
 func (t *tracer) handle(tid int, status unix.WaitStatus) {
+	entering := t.entering[tid]
+	delete(t.entering, tid)
 	signal, stopped := stopSignal(status)
 	if !stopped {
 		return
@@ -107,8 +116,14 @@ func (t *tracer) handle(tid int, status unix.WaitStatus) {
 	request, deliver := unix.PTRACE_CONT, unix.Signal(0)
 	switch event(status) {
 	case 0:
-		if signal != unix.SIGTRAP || !t.absorbTrap(tid) {
+		switch {
+		case signal != unix.SIGTRAP:
 			deliver = signal
+		case t.absorbTrap(tid):
+		case entering:
+			unblockTrap(tid)
+		default: // The server's own. A step stops at the start of its handler.
+			request, deliver, t.entering[tid] = unix.PTRACE_SINGLESTEP, signal, true
 		}
 	case unix.PTRACE_EVENT_STOP:
 		if signal != unix.SIGTRAP { // Job control, and not a new thread.
@@ -166,11 +181,20 @@ func (t *tracer) absorbTrap(tid int) bool {
 func breakpointAddress(tid int) (uint64, bool) {
 	const sentByKernel = 0x80
 	var info unix.Siginfo
-	_, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_GETSIGINFO, uintptr(tid), 0, uintptr(unsafe.Pointer(&info)), 0, 0)
-	if errno != 0 || info.Code != sentByKernel {
+	if !ptraceInto(unix.PTRACE_GETSIGINFO, tid, 0, &info) || info.Code != sentByKernel {
 		return 0, false
 	}
-	var rip [8]byte
-	_, _, errno = unix.RawSyscall6(unix.SYS_PTRACE, unix.PTRACE_PEEKUSR, uintptr(tid), ripOffset, uintptr(unsafe.Pointer(&rip)), 0, 0)
-	return binary.LittleEndian.Uint64(rip[:]) - 1, errno == 0
+	var rip uint64
+	ok := ptraceInto(unix.PTRACE_PEEKUSR, tid, ripOffset, &rip)
+	return rip - 1, ok
+}
+
+// unblockTrap lets a SIGTRAP handler hit breakpoints. The kernel removes the
+// handler of a thread that traps while it has the signal blocked.
+func unblockTrap(tid int) {
+	var mask uint64
+	if ptraceInto(unix.PTRACE_GETSIGMASK, tid, unsafe.Sizeof(mask), &mask) {
+		mask &^= 1 << (unix.SIGTRAP - 1)
+		ptraceInto(unix.PTRACE_SETSIGMASK, tid, unsafe.Sizeof(mask), &mask)
+	}
 }

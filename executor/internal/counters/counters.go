@@ -34,7 +34,7 @@ type Source struct {
 	// program is loaded.
 	distance uint64
 
-	mu     sync.Mutex
+	mu     sync.RWMutex
 	ledger *feature.Ledger
 	probes map[*probe]bool // of the running processes
 }

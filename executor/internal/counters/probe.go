@@ -25,15 +25,17 @@ type probe struct {
 // Collect returns nothing once the process has ended, as its counters end with it.
 func (p *probe) Collect() []feature.Feature {
 	s := p.source
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	news := unseen(p.read(), s.ledger)
+	s.mu.RLock()
+	news := p.unseen()
+	s.mu.RUnlock()
 	if len(news) == 0 {
 		return nil
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	// A header that was being written during the read can pass for counters.
 	// It is whole in a second read, so only what both agree on counts.
-	again := unseen(p.read(), s.ledger)
+	again := p.unseen()
 	var features []feature.Feature
 	for _, word := range news {
 		if _, ok := slices.BinarySearch(again, word); ok && s.ledger.See(word) {
@@ -43,10 +45,10 @@ func (p *probe) Collect() []feature.Feature {
 	return features
 }
 
-// unseen returns, in order, the words that count a hit that the ledger lacks.
+// unseenWords returns, in order, the words that count a hit that the ledger lacks.
 // The words of a function are all zero until it first runs. Then they are the
 // number of its counters, two words of identity, and the counters.
-func unseen(data []byte, ledger *feature.Ledger) []int {
+func unseenWords(data []byte, ledger *feature.Ledger) []int {
 	const headerWords = 3
 	word := func(i int) uint32 { return binary.LittleEndian.Uint32(data[i*wordSize:]) }
 	var found []int
@@ -66,8 +68,9 @@ func unseen(data []byte, ledger *feature.Ledger) []int {
 	return found
 }
 
-// read returns the counters, or nothing if they cannot be read now.
-func (p *probe) read() []byte {
+// unseen reads the counters, if that is possible now. The caller holds the
+// source's lock, so that Forget cannot come between the read and the ledger.
+func (p *probe) unseen() []int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if !p.attach() {
@@ -77,7 +80,7 @@ func (p *probe) read() []byte {
 		p.detach() // The process has ended, or has executed something again.
 		return nil
 	}
-	return p.buffer
+	return unseenWords(p.buffer, p.source.ledger)
 }
 
 func (p *probe) clear(word int) {

@@ -22,7 +22,7 @@ const (
 )
 
 // Ledger records which of a fixed number of blocks a campaign has seen.
-// It is not safe for concurrent use.
+// Changes to it need a lock.
 type Ledger struct {
 	states []state
 	total  int

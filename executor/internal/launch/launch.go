@@ -77,13 +77,9 @@ func Start(spec Spec) (*Process, error) {
 		return nil, err
 	}
 	p := &Process{done: make(chan struct{})}
-	var stdio [3]*os.File
-	var errs [3]error
-	stdio[0], p.Stdin, errs[0] = os.Pipe()
-	p.Stdout, stdio[1], errs[1] = os.Pipe()
-	p.Stderr, stdio[2], errs[2] = os.Pipe()
+	stdio, err := p.openPipes()
 	defer closeAll(stdio[:]...)
-	if err = errors.Join(errs[:]...); err == nil {
+	if err == nil {
 		err = p.start(spec, stdio)
 	}
 	if err != nil {
@@ -91,6 +87,15 @@ func Start(spec Spec) (*Process, error) {
 		return nil, fmt.Errorf("cannot start the server %s: %w", spec.Command[0], err)
 	}
 	return p, nil
+}
+
+// openPipes returns the server's ends.
+func (p *Process) openPipes() (stdio [3]*os.File, err error) {
+	var errs [3]error
+	stdio[0], p.Stdin, errs[0] = os.Pipe()
+	p.Stdout, stdio[1], errs[1] = os.Pipe()
+	p.Stderr, stdio[2], errs[2] = os.Pipe()
+	return stdio, errors.Join(errs[:]...)
 }
 
 // Program returns the absolute path of the program that command names.
