@@ -17,6 +17,7 @@ var (
 	importLine = regexp.MustCompile(`^(?:[#` + "`" + `]\s*|pub\S* |@)?(?:include|import|from|use|mod|load|source|require\w*)\b` +
 		`|\bfrom ["']|\brequire\s*[("']|^(?:[\w.]+ )?"[^" ]+"\s*(?://.*)?$`)
 	quotedPath = regexp.MustCompile(`["'<]([^"'<>]+)[">']`)
+	moduleLine = regexp.MustCompile(`(?m)^\x{feff}?module\s+"?([^\s"]+)`)
 	barePath   = regexp.MustCompile(`[\pL\pN_][\pL\pN_.:/-]*`)
 )
 
@@ -63,11 +64,11 @@ func importedWords(line string) []string {
 // resolve returns the files that word can mean in the file from: a file, a
 // folder's package, or a module with dots or colons for slashes.
 func (p *project) resolve(from, word string) []string {
+	if len(p.modules) > 0 && path.Ext(from) == ".go" {
+		return p.resolveInModules(from, word)
+	}
 	if beside := path.Join(path.Dir(from), word); p.listed[beside] {
 		return []string{beside}
-	}
-	if manifest, _ := p.read("go.mod"); declaresModule(manifest, word) {
-		return p.packageIn(".", from)
 	}
 	if strings.HasPrefix(word, ".") {
 		word = path.Join(path.Dir(from), word)
@@ -85,20 +86,41 @@ func (p *project) resolve(from, word string) []string {
 	return nil
 }
 
-func declaresModule(manifest, module string) bool {
-	_, rest, _ := strings.Cut(manifest, "module ")
-	line, _, _ := strings.Cut(rest, "\n")
-	return strings.TrimSpace(line) == module
+// resolveInModules follows a Go import exactly. By its end alone, every import
+// of the standard library would find some namesake.
+func (p *project) resolveInModules(from, word string) []string {
+	for module := word; module != "." && module != "/"; module = path.Dir(module) {
+		if dir, ok := p.modules[module]; ok {
+			return p.packageIn(path.Join(dir, strings.TrimPrefix(word, module)), from)
+		}
+	}
+	return nil
+}
+
+// findModules returns the folder of each Go module, by the module's name.
+func (p *project) findModules() map[string]string {
+	modules := map[string]string{}
+	for _, name := range slices.Backward(p.configs) { // The shallowest comes last, and wins.
+		if path.Base(name) == "go.mod" {
+			manifest, _ := p.read(name)
+			if match := moduleLine.FindStringSubmatch(manifest); match != nil {
+				modules[match[1]] = path.Dir(name)
+			}
+		}
+	}
+	return modules
 }
 
 // lookUp returns the files and packages whose paths end most like word.
 func (p *project) lookUp(from, word string) []string {
 	var matches [][]string
-	longest := 1
+	best := 0
 	consider := func(name string, files []string) {
-		if n := sharedEnd(name, word); n > longest && len(files) > 0 {
-			matches, longest = [][]string{files}, n
-		} else if n == longest && len(files) > 0 {
+		switch fit := fitOf(name, word); {
+		case len(files) == 0 || fit < best:
+		case fit > best:
+			matches, best = [][]string{files}, fit
+		default:
 			matches = append(matches, files)
 		}
 	}
@@ -123,11 +145,15 @@ func (p *project) packageIn(dir, from string) []string {
 	return slices.DeleteFunc(p.sourcesIn(dir, from), isTest)
 }
 
-// sharedEnd counts the names with which two paths both end.
-func sharedEnd(a, b string) int {
-	n := 0
-	for a != "." && a != "/" && b != "." && b != "/" && path.Base(a) == path.Base(b) {
-		a, b, n = path.Dir(a), path.Dir(b), n+1
+// fitOf grows with the number of names that end both paths. Between equals, it
+// favours a name that word holds whole.
+func fitOf(name, word string) int {
+	fit := 0
+	for name != "." && path.Base(name) == path.Base(word) {
+		name, word, fit = path.Dir(name), path.Dir(word), fit+2
 	}
-	return n
+	if name == "." {
+		fit++
+	}
+	return fit
 }

@@ -4,30 +4,29 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
-	"os"
 	"path/filepath"
 
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
-// Save writes each case into dir under a name made from its content, and
-// returns how many were not there yet.
-func Save(dir string, cases []*testcase.Case) (added int, err error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return 0, err
-	}
+// Saver returns a function that writes cases into dir, each under a name made
+// from its content, and counts those that were not there yet. It writes the
+// files that cases share only once, and is not safe for concurrent use.
+func Saver(dir string) func(cases []*testcase.Case) (added int, err error) {
 	folder, names := testcase.NewFolder(dir), namer{}
-	for _, c := range cases {
-		name := names.name(c) + ".json"
-		if isFile(filepath.Join(dir, name)) {
-			continue
+	return func(cases []*testcase.Case) (added int, err error) {
+		for _, c := range cases {
+			name := names.name(c) + ".json"
+			if isFile(filepath.Join(dir, name)) {
+				continue
+			}
+			if err := folder.Save(name, c); err != nil {
+				return added, err
+			}
+			added++
 		}
-		if err := folder.Save(name, c); err != nil {
-			return added, err
-		}
-		added++
+		return added, nil
 	}
-	return added, nil
 }
 
 // withoutRepeats passes on the cases that it has not seen before.

@@ -36,6 +36,7 @@ type project struct {
 	byFolder  map[string][]string
 	byName    map[string][]string // files by name and stem, folders by name and "/"
 	configs   []string            // shallowest first
+	modules   map[string]string
 	mentioned map[string]mentions
 	databases map[string]*database
 }
@@ -67,6 +68,7 @@ func (p *project) list(names []string) {
 		}
 	}
 	slices.SortStableFunc(p.configs, func(a, b string) int { return cmp.Compare(strings.Count(a, "/"), strings.Count(b, "/")) })
+	p.modules = p.findModules()
 }
 
 // A selection is the files chosen so far.

@@ -45,8 +45,9 @@ func writeSeeds(cmd *cobra.Command, paths []string) error {
 	}
 	var cases []*testcase.Case
 	var result seedsResult
+	save := seedgen.Saver(out)
 	err := eachInput(cmd, paths, func(in seedgen.Input) (int, error) {
-		added, err := seedgen.Save(out, in.Cases)
+		added, err := save(in.Cases)
 		if err != nil {
 			return 0, fmt.Errorf("cannot write seeds: %w: name another folder with --out", err)
 		}
