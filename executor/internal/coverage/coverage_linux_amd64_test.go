@@ -10,6 +10,7 @@ import (
 	"sync"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/lspproxy/lspproxy/executor/internal/image"
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
@@ -235,4 +236,31 @@ func TestOpenErrors(t *testing.T) {
 	if _, err := Open(ctx, "auto", []string{shell}, Options{}); !errors.Is(err, context.Canceled) {
 		t.Errorf("Open after cancel = %v", err)
 	}
+}
+
+// BenchmarkArming compares a short run of clangd with breakpoints, once its
+// blocks have been seen, and without.
+func BenchmarkArming(b *testing.B) {
+	command := []string{realtool.Need(b, "clangd"), "--version"}
+	armed, err := Open(b.Context(), "breakpoints", command, Options{})
+	if err != nil {
+		b.Fatal(err)
+	}
+	defer armed.Close()
+	runTime := func(source Source) time.Duration {
+		begin := time.Now()
+		p, _, err := source.Start(launch.Spec{Command: command})
+		if err != nil {
+			b.Fatal(err)
+		}
+		defer p.Close()
+		<-p.Done()
+		return time.Since(begin)
+	}
+	runTime(armed)
+	var with, without time.Duration
+	for b.Loop() {
+		with, without = with+runTime(armed), without+runTime(none{})
+	}
+	b.ReportMetric(float64(with)/float64(without), "x-none")
 }

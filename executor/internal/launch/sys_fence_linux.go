@@ -63,7 +63,12 @@ func (f fence) build(writable []string) (gaps []string, err error) {
 			return nil, err
 		}
 	}
-	readOnly := f.has(mountNS) && mountReadOnly(writable) == nil
+	readOnly := false
+	if f.has(mountNS) {
+		if readOnly, err = mountReadOnly(writable); err != nil {
+			return nil, err
+		}
+	}
 	if err := dropPrivileges(); err != nil {
 		return nil, err
 	}
@@ -104,26 +109,29 @@ func mountProc() error {
 }
 
 // mountReadOnly makes every mount read-only but for the writable folders.
-// Unlike Landlock, this also protects modes, owners and times.
-func mountReadOnly(writable []string) error {
-	if err := privateMounts(); err != nil {
-		return err
+// Unlike Landlock, this also protects modes, owners and times. A refusal that
+// changes nothing, as before Linux 5.12, is not an error.
+func mountReadOnly(writable []string) (done bool, err error) {
+	if privateMounts() != nil {
+		return false, nil
 	}
 	// Copies taken now keep their own flags when the originals are frozen.
 	copies := make([]int, len(writable))
 	for i, dir := range writable {
-		fd, err := unix.OpenTree(unix.AT_FDCWD, dir, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE)
-		if err != nil {
-			return err
+		if copies[i], err = unix.OpenTree(unix.AT_FDCWD, dir, unix.OPEN_TREE_CLONE|unix.OPEN_TREE_CLOEXEC|unix.AT_RECURSIVE); err != nil {
+			return false, nil
 		}
-		defer unix.Close(fd)
-		copies[i] = fd
+		defer unix.Close(copies[i])
 	}
-	err := unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY})
-	for i := 0; err == nil && i < len(writable); i++ {
-		err = unix.MoveMount(copies[i], "", unix.AT_FDCWD, writable[i], unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_SYMLINKS)
+	if unix.MountSetattr(unix.AT_FDCWD, "/", unix.AT_RECURSIVE, &unix.MountAttr{Attr_set: unix.MOUNT_ATTR_RDONLY}) != nil {
+		return false, nil
 	}
-	return err
+	for i, dir := range writable {
+		if err := unix.MoveMount(copies[i], "", unix.AT_FDCWD, dir, unix.MOVE_MOUNT_F_EMPTY_PATH|unix.MOVE_MOUNT_T_SYMLINKS); err != nil {
+			return false, fmt.Errorf("making the folder %s writable: %w", dir, err)
+		}
+	}
+	return true, nil
 }
 
 // dropPrivileges leaves no way to undo the fence. Root keeps only its right
