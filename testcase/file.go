@@ -25,12 +25,25 @@ func Load(path string) (*Case, error) {
 }
 
 // Save writes c as one self-contained file, readable by its owner only.
-func (c *Case) Save(path string) error {
-	files := make([]storedFile, len(c.Files))
-	for i, f := range c.Files {
-		files[i] = storedFile{Path: f.Path, Text: f.Text}
+func (c *Case) Save(path string) error { return save(path, c, inline(c.Files)) }
+
+// Hash names c by its profile, files and steps.
+func (c *Case) Hash() string {
+	data, _ := encode(&Case{Profile: c.Profile, Steps: c.Steps}, nil) // Only an invalid case fails.
+	h := sha256.New()
+	h.Write(data)
+	for _, f := range c.Files {
+		fmt.Fprintf(h, "%q %d %s", f.Path, len(f.Text), f.Text)
 	}
-	return save(path, c, files)
+	return hex.EncodeToString(h.Sum(nil)[:8])
+}
+
+func inline(files []File) []storedFile {
+	stored := make([]storedFile, len(files))
+	for i, f := range files {
+		stored[i] = storedFile{Path: f.Path, Text: f.Text}
+	}
+	return stored
 }
 
 func save(path string, c *Case, files []storedFile) error {
@@ -77,9 +90,8 @@ func (f *Folder) Save(name string, c *Case) error {
 		opened[s.Path] = true
 	}
 	large := c.Bytes() > inlineBudget
-	files := make([]storedFile, len(c.Files))
+	files := inline(c.Files)
 	for i, file := range c.Files {
-		files[i] = storedFile{Path: file.Path, Text: file.Text}
 		if large && !opened[file.Path] {
 			shared, err := f.writeShared(file.Text)
 			if err != nil {

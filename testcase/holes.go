@@ -34,6 +34,8 @@ type Ref struct {
 	Pick string `json:"pick,omitempty"`
 	// Index chooses among the candidates, modulo their number.
 	Index int `json:"index,omitempty"`
+	// Member, if set, takes that member of the chosen candidate.
+	Member string `json:"member,omitempty"`
 	// Fallback is used when there is no candidate. Without one, the step is skipped.
 	Fallback any `json:"fallback,omitempty"`
 }

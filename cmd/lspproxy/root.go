@@ -22,6 +22,9 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newSessionsCommand(),
 		newShowCommand(),
+		newReplayCommand(),
+		newFuzzCommand(),
+		newFindingsCommand(),
 		newSeedsCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true

@@ -7,6 +7,8 @@ import (
 	"encoding/json"
 	"maps"
 	"slices"
+
+	"github.com/lspproxy/lspproxy/testcase"
 )
 
 // Decode returns the JSON value in data with its numbers as written, or nil.
@@ -42,6 +44,19 @@ func Pick(result any, pick string) []any {
 		return true
 	})
 	return found
+}
+
+// Choose returns the value that ref takes from its candidates, or nil.
+func Choose(candidates []any, ref testcase.Ref) any {
+	if len(candidates) == 0 {
+		return nil
+	}
+	chosen := candidates[ref.Index%len(candidates)]
+	if ref.Member == "" {
+		return chosen
+	}
+	object, _ := chosen.(map[string]any)
+	return object[ref.Member]
 }
 
 func items(result any) []any {

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/lspproxy/lspproxy/fuzzcore"
+	"github.com/lspproxy/lspproxy/internal/dashboard"
+	"github.com/lspproxy/lspproxy/internal/outdir"
+)
+
+const defaultOut = "lspproxy-out"
+
+func newFuzzCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "fuzz [PATH...] [-- SERVER ARGS...]",
+		Short: "Run or resume a fuzzing campaign",
+		Long: "Fuzz a server from sessions, cases, source files, or folders of them.\n" +
+			"Without a path it uses the sessions folder, and without a server the recorded one.\n" +
+			"Ctrl-C stops it, and the same command resumes it.",
+		Example: "  lspproxy fuzz sessions/ --time 10m\n  lspproxy fuzz src/ -- clangd\n  lspproxy fuzz --language lua -- lua-language-server",
+	}
+	var opts fuzzcore.Options
+	server, flags := bindServerFlags(cmd), cmd.Flags()
+	flags.StringVar(&opts.Out, "out", defaultOut, "the campaign's `folder`")
+	flags.DurationVar(&opts.Time, "time", 0, "stop after this long, such as 90s or 2h")
+	flags.IntVar(&opts.Cases, "cases", 0, "stop after this many cases")
+	flags.BoolVar(&opts.UntilCrash, "until-crash", false, "stop at the first confirmed crash")
+	flags.IntVar(&opts.Jobs, "jobs", 1, "how many cases run at once")
+	flags.Uint64Var(&opts.Seed, "seed", 0, "start the random choices from this number")
+	flags.StringVar(&opts.Strategy, "strategy", "full", "`name` of the strategy: full, text, or a baseline: lspfuzz, nc, 2d, gram, bin")
+	flags.StringVar(&opts.Language, "language", "", "`name` of the language to generate programs in")
+	flags.StringArrayVar(&opts.Fragments, "fragments", nil, "also take code fragments from this `folder`")
+	opts.FragmentRate = flags.Float64("fragment-rate", 0.2, "chance that new code comes from a fragment, not from the grammar")
+	flags.Float64Var(&opts.Havoc, "havoc", 0, "probability of havoc; with --operators and --splice it sums to 1 (default a third each)")
+	flags.Float64Var(&opts.Operators, "operators", 0, "probability of a string-level operator")
+	flags.Float64Var(&opts.Splice, "splice", 0, "probability of splicing")
+	coverage := flags.String("coverage", "auto", "`mode` of feedback: auto, counters, breakpoints, replies or none")
+	restartEvery := flags.Int("restart-every", 0, "give a server process at most this many cases (default 2000, and 1 for the baselines)")
+	stats := flags.Bool("stats", false, "also print the yield of each mutator and method")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		opts.Server = server()
+		opts.Server.Coverage, opts.Server.RestartEvery = *coverage, *restartEvery
+		opts.Paths, opts.Server.Command = splitServer(cmd, args)
+		if len(opts.Paths) == 0 && opts.Language == "" && !outdir.Exists(opts.Out) {
+			opts.Paths = recordedSessions(cmd)
+		}
+		return fuzz(cmd, opts, *stats)
+	}
+	return cmd
+}
+
+// recordedSessions returns the sessions folder, if there is one.
+func recordedSessions(cmd *cobra.Command) []string {
+	dir, _ := sessionsDir(cmd)
+	if _, err := os.Stat(dir); err != nil {
+		return nil
+	}
+	return []string{dir}
+}
+
+func fuzz(cmd *cobra.Command, opts fuzzcore.Options, stats bool) error {
+	ctx, stop := interruptible(cmd)
+	defer stop()
+	view := dashboard.New(cmd.ErrOrStderr())
+	cmd.SetErr(view)
+	opts.Progress = view.Update
+	status, err := fuzzcore.Run(ctx, opts)
+	view.Close()
+	if errors.Is(err, context.Canceled) {
+		return errors.New("interrupted before the campaign began")
+	}
+	if err != nil {
+		return err
+	}
+	findings, err := readFindings(opts.Out)
+	if err != nil {
+		return err
+	}
+	err = printResult(cmd, status, func(w io.Writer) {
+		dashboard.Summary(w, status)
+		if stats {
+			dashboard.Tables(w, status)
+		}
+		if len(findings) > 0 {
+			fmt.Fprintln(w)
+			printFindings(w, findings)
+			replay := []string{"lspproxy", "replay", findings[0].Path}
+			if len(opts.Server.Command) > 0 {
+				replay = append(append(replay, "--"), opts.Server.Command...)
+			}
+			fmt.Fprintf(w, "\nTo see one again: %s\n", shellWords(replay))
+		}
+	})
+	return verdict(err, len(findings) > 0)
+}

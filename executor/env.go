@@ -1,0 +1,60 @@
+package executor
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// environment returns the server's environment: the user's, with every place
+// that programs write to moved inside the fence.
+func environment(s *scratch, cacheDir string) []string {
+	home, tmp := filepath.Join(s.dir, "home"), filepath.Join(s.dir, "tmp")
+	forced := map[string]string{
+		"HOME": home, "USERPROFILE": home, "PWD": s.workspace,
+		"TMPDIR": tmp, "TMP": tmp, "TEMP": tmp, "GOTMPDIR": tmp, "XDG_RUNTIME_DIR": tmp,
+		"XDG_CONFIG_HOME": filepath.Join(home, ".config"),
+		"XDG_DATA_HOME":   filepath.Join(home, ".local", "share"),
+		"XDG_STATE_HOME":  filepath.Join(home, ".local", "state"),
+		"XDG_CACHE_HOME":  cacheDir,
+		"GOCACHE":         filepath.Join(cacheDir, "go-build"),
+		"GOPLSCACHE":      filepath.Join(cacheDir, "gopls"),
+		// Without a network, downloads should fail at once.
+		"GOPROXY": "off", "CARGO_NET_OFFLINE": "true",
+		// LLVM's symbolizer takes seconds for each crash; we look symbols up ourselves.
+		"LLVM_DISABLE_SYMBOLIZATION": "1",
+		"RUST_BACKTRACE":             "1",
+	}
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		name, _, _ := strings.Cut(entry, "=")
+		return forced[name] != "" || strings.HasPrefix(name, "LSPPROXY_")
+	})
+	for name, value := range forced {
+		env = append(env, name+"="+value)
+	}
+	return append(env, toolchainHomes()...)
+}
+
+// toolchainHomes names the toolchains and module caches that would otherwise be
+// looked for in the scratch home.
+func toolchainHomes() []string {
+	home, err := os.UserHomeDir()
+	if err != nil {
+		return nil
+	}
+	config, _ := os.UserConfigDir()
+	var env []string
+	for name, location := range map[string]string{
+		"GOPATH":         filepath.Join(home, "go"),
+		"GOENV":          filepath.Join(config, "go", "env"),
+		"RUSTUP_HOME":    filepath.Join(home, ".rustup"),
+		"CARGO_HOME":     filepath.Join(home, ".cargo"),
+		"PYTHONUSERBASE": filepath.Join(home, ".local"),
+	} {
+		if _, err := os.Stat(location); err == nil && os.Getenv(name) == "" {
+			env = append(env, name+"="+location)
+		}
+	}
+	return env
+}

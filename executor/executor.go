@@ -1,0 +1,158 @@
+// Package executor runs cases against a language server and says what happened.
+//
+// It is an ordinary LSP client over stdio. It waits on replies, never on sleeps.
+// Each server process is fenced in, with a scratch workspace and home.
+package executor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/lspproxy/lspproxy/executor/internal/coverage"
+	"github.com/lspproxy/lspproxy/executor/internal/launch"
+	"github.com/lspproxy/lspproxy/executor/internal/replies"
+	"github.com/lspproxy/lspproxy/internal/preset"
+	"github.com/lspproxy/lspproxy/internal/stack"
+	"github.com/lspproxy/lspproxy/testcase"
+)
+
+const (
+	defaultHangTimeout = 10 * time.Second
+	defaultMemoryLimit = 4 << 30
+	// A process is replaced after this many cases, which keeps its journal short
+	// enough to replay, and costs about 1% in restarts.
+	defaultRestartEvery = 2000
+)
+
+// Options say which server to run, and how. Only Command is required.
+type Options struct {
+	// Command is the server and its arguments, in which [testcase.Root] stands
+	// for the workspace.
+	Command []string
+	// Coverage names the source of feedback for runners. Empty means "none".
+	Coverage string
+	// HangTimeout is how long a reply may take. Zero means 10 seconds.
+	HangTimeout time.Duration
+	// MemoryLimit bounds the server's memory in bytes. Zero means 4 GiB.
+	MemoryLimit int64
+	// RestartEvery is how many cases a runner gives one process. Zero means 2,000.
+	RestartEvery int
+	// AllowCommands adds to the commands that workspace/executeCommand may name.
+	AllowCommands []string
+	// CacheDir is the build cache that the server's processes share. Empty means
+	// one in the user's cache folder.
+	CacheDir string
+	// Log receives warnings. Nil discards them.
+	Log *slog.Logger
+}
+
+// A Target is a server under test. It is safe for concurrent use.
+type Target struct {
+	opts     Options
+	preset   preset.Preset
+	coverage coverage.Source
+	stacks   stack.Reader
+	scratch  *scratchArea
+}
+
+// Open prepares to run the server. It starts no process yet.
+func Open(ctx context.Context, opts Options) (*Target, error) {
+	program, err := launch.Program(opts.Command)
+	if err != nil {
+		return nil, err
+	}
+	t := &Target{preset: preset.For(opts.Command)}
+	opts.Command = t.preset.Adapt(opts.Command)
+	opts.Command[0] = program
+	opts.AllowCommands = slices.Concat(opts.AllowCommands, t.preset.Commands)
+	opts.HangTimeout = cmp.Or(opts.HangTimeout, defaultHangTimeout)
+	opts.MemoryLimit = cmp.Or(opts.MemoryLimit, defaultMemoryLimit)
+	opts.RestartEvery = cmp.Or(opts.RestartEvery, defaultRestartEvery)
+	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
+	t.opts = opts
+
+	if t.scratch, err = newScratchArea(); err != nil {
+		return nil, fmt.Errorf("cannot make a scratch folder: %w: set TMPDIR to a writable one", err)
+	}
+	if err := t.openCoverage(ctx); err != nil {
+		t.scratch.remove()
+		return nil, err
+	}
+	if missing := launch.Unenforced(); len(missing) > 0 {
+		opts.Log.Warn("this system cannot fully fence the server in: " + strings.Join(missing, "; "))
+	}
+	return t, nil
+}
+
+func (t *Target) openCoverage(ctx context.Context) (err error) {
+	userCache := t.userCache()
+	if t.opts.CacheDir, err = filepath.Abs(cmp.Or(t.opts.CacheDir, filepath.Join(userCache, "build"))); err != nil {
+		return err
+	}
+	if err := os.MkdirAll(t.opts.CacheDir, 0o700); err != nil {
+		return fmt.Errorf("cannot make the build cache: %w", err)
+	}
+	mode := cmp.Or(t.opts.Coverage, "none")
+	t.coverage, err = coverage.Open(ctx, mode, t.opts.Command, coverage.Options{CacheDir: filepath.Join(userCache, "blocks"), Log: t.opts.Log})
+	if mode == replies.Mode || errors.Is(err, coverage.ErrNoSource) {
+		if mode != replies.Mode {
+			t.opts.Log.Info(err.Error() + "; using the shapes of its replies instead")
+		}
+		t.coverage, err = replies.New(), nil
+	}
+	return err
+}
+
+// userCache falls back on the scratch area where the user has no cache folder.
+func (t *Target) userCache() string {
+	if dir, err := os.UserCacheDir(); err == nil {
+		if dir = filepath.Join(dir, "lspproxy"); os.MkdirAll(dir, 0o700) == nil {
+			return dir
+		}
+	}
+	return t.scratch.dir
+}
+
+// Close removes the scratch folders. Close the target's runners first.
+func (t *Target) Close() {
+	t.coverage.Close()
+	t.scratch.remove()
+}
+
+// Replay runs a case in a fresh process, without coverage. An error means that
+// the case could not be run; what the server did is in the result.
+func (t *Target) Replay(ctx context.Context, c *testcase.Case) (*Result, error) {
+	if err := c.Validate(); err != nil {
+		return nil, err
+	}
+	s, err := t.start(ctx, c, false)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	return s.run(ctx, c, t.opts.HangTimeout)
+}
+
+// Coverage is what a target's runners have reached together. A feature is a
+// block of the server's code, and is reported by the first result to reach it.
+type Coverage interface {
+	// Mode names the source in use.
+	Mode() string
+	// Build identifies the code. Features of one build mean nothing in another.
+	Build() string
+	// Total counts the features reached.
+	Total() int
+	// Mark counts features as reached.
+	Mark(features []uint64)
+}
+
+// Coverage returns the target's coverage.
+func (t *Target) Coverage() Coverage { return t.coverage }

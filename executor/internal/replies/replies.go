@@ -1,0 +1,177 @@
+// Package replies is the coverage source for servers whose code cannot be seen:
+// a feature is a shape that the server's messages have not had before.
+package replies
+
+import (
+	"encoding/json"
+	"hash/fnv"
+	"math/bits"
+	"strconv"
+	"strings"
+	"sync"
+	"unicode"
+
+	"github.com/lspproxy/lspproxy/executor/internal/coverage"
+	"github.com/lspproxy/lspproxy/executor/internal/launch"
+	"github.com/lspproxy/lspproxy/internal/frame"
+	"github.com/lspproxy/lspproxy/internal/reply"
+)
+
+// Mode is the source's name for --coverage.
+const Mode = "replies"
+
+const (
+	// The first items of a list show its shapes, and recursive replies repeat theirs.
+	maxItems = 50
+	maxDepth = 8
+	// maxVariants keeps a member that echoes the input from being new every time.
+	maxVariants = 512
+	// A message's first words say what kind it is; the later ones quote the input.
+	maxWords = 4
+)
+
+// A Source holds the shapes that a campaign has seen.
+type Source struct {
+	mu       sync.Mutex
+	seen     map[coverage.Feature]bool // false once forgotten
+	variants map[string]int
+}
+
+// New returns a source that has seen nothing.
+func New() *Source {
+	return &Source{seen: map[coverage.Feature]bool{}, variants: map[string]int{}}
+}
+
+// Mode implements [coverage.Source].
+func (*Source) Mode() string { return Mode }
+
+// Build implements [coverage.Source]. Shapes mean the same in every build.
+func (*Source) Build() string { return Mode }
+
+// Start implements [coverage.Source].
+func (s *Source) Start(spec launch.Spec) (*launch.Process, coverage.Probe, error) {
+	process, err := launch.Start(spec)
+	return process, &Probe{source: s}, err
+}
+
+// Total implements [coverage.Source].
+func (s *Source) Total() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.seen)
+}
+
+// Mark implements [coverage.Source].
+func (s *Source) Mark(features []coverage.Feature) { s.set(features, true) }
+
+// Forget implements [coverage.Source].
+func (s *Source) Forget(features []coverage.Feature) { s.set(features, false) }
+
+func (s *Source) set(features []coverage.Feature, seen bool) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, f := range features {
+		s.seen[f] = seen
+	}
+}
+
+// Close implements [coverage.Source].
+func (*Source) Close() {}
+
+// A Probe is shown one process's messages.
+type Probe struct {
+	source *Source
+	fresh  []coverage.Feature
+}
+
+// Collect implements [coverage.Probe].
+func (p *Probe) Collect() []coverage.Feature {
+	fresh := p.fresh
+	p.fresh = nil
+	return fresh
+}
+
+// Observe takes a message from the server, with the method that it names or answers.
+func (p *Probe) Observe(method string, m frame.Message) {
+	if method == "$/progress" || method == "$/logTrace" || method == "window/logMessage" {
+		return // These follow the clock, not the input.
+	}
+	var value any
+	switch {
+	case m.Error != nil:
+		value = map[string]any{"error": map[string]any{"code": strconv.Itoa(int(m.Error.Code)), "message": m.Error.Message}}
+	case m.IsResponse():
+		value = reply.Decode(m.Result)
+	default:
+		value = reply.Decode(m.Params)
+	}
+	p.source.mu.Lock()
+	defer p.source.mu.Unlock()
+	p.walk(method, "", value, 0)
+}
+
+func (p *Probe) walk(path, member string, v any, depth int) {
+	if depth > maxDepth {
+		return
+	}
+	switch v := v.(type) {
+	case map[string]any:
+		for key, inner := range v {
+			if strings.Contains(key, ":") {
+				key = "uri"
+			}
+			p.walk(path+"."+key, key, inner, depth+1)
+		}
+	case []any:
+		p.add(path, "list of 2^"+strconv.Itoa(bits.Len(uint(len(v)))))
+		for _, item := range v[:min(len(v), maxItems)] {
+			p.walk(path+"[]", member, item, depth+1)
+		}
+	case string:
+		p.add(path, "string "+classify(member, v))
+	case json.Number:
+		p.add(path, "number "+classify(member, v.String()))
+	case bool:
+		p.add(path, strconv.FormatBool(v))
+	default:
+		p.add(path, "null")
+	}
+}
+
+// classify keeps the part of a value that tells which code produced it.
+func classify(member, value string) string {
+	switch member {
+	case "kind", "code", "severity", "source", "command", "tags", "insertTextFormat":
+		return value
+	case "message", "title":
+		return gist(value)
+	}
+	return ""
+}
+
+// gist returns a message's first plain words, which leaves out quoted names.
+func gist(message string) string {
+	var words []string
+	for word := range strings.FieldsSeq(message) {
+		word = strings.TrimRight(word, ":,.")
+		if !strings.ContainsFunc(word, func(r rune) bool { return !unicode.IsLetter(r) }) {
+			if words = append(words, word); len(words) == maxWords {
+				break
+			}
+		}
+	}
+	return strings.Join(words, " ")
+}
+
+func (p *Probe) add(path, shape string) {
+	h := fnv.New64a()
+	h.Write([]byte(path + "=" + shape))
+	feature, s := h.Sum64(), p.source
+	seen, known := s.seen[feature]
+	if seen || !known && s.variants[path] >= maxVariants {
+		return
+	}
+	s.variants[path]++
+	s.seen[feature] = true
+	p.fresh = append(p.fresh, feature)
+}

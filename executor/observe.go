@@ -1,0 +1,45 @@
+package executor
+
+import (
+	"maps"
+	"slices"
+
+	"go.lsp.dev/protocol"
+
+	"github.com/lspproxy/lspproxy/internal/reply"
+	"github.com/lspproxy/lspproxy/testcase"
+)
+
+// observer captures what the server said about the case's last texts. Reading
+// it is left for later, because few results are kept.
+func (p *play) observer(c *testcase.Case) func() []testcase.Observation {
+	diagnostics := map[string][]byte{}
+	for name, doc := range p.documents {
+		diagnostics[name] = doc.diagnostics
+	}
+	requests, offered, lastChange := p.requests, p.offered, p.lastChange
+	root, encoding := p.scratch.root, p.encoding
+	return func() []testcase.Observation {
+		o := reply.NewObserver(c.StateAt(len(c.Steps)), root, encoding)
+		for _, name := range slices.Sorted(maps.Keys(diagnostics)) {
+			o.Diagnostics(name, diagnostics[name])
+		}
+		for _, request := range requests {
+			if request.Step > lastChange && request.Result != nil {
+				o.Result(request.method, subject(c.Steps[request.Step].Params), request.Result)
+			}
+		}
+		for _, params := range offered {
+			o.Result(protocol.MethodWorkspaceApplyEdit, "", params)
+		}
+		return o.Observations()
+	}
+}
+
+// subject returns the document that a request is about, if it names one.
+func subject(params any) string {
+	object, _ := params.(map[string]any)
+	document, _ := object["textDocument"].(map[string]any)
+	name, _ := document["uri"].(testcase.URI)
+	return string(name)
+}

@@ -1,0 +1,189 @@
+package fuzzcore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/lspproxy/lspproxy/executor"
+	"github.com/lspproxy/lspproxy/fuzzcore/internal/corpus"
+	"github.com/lspproxy/lspproxy/fuzzcore/internal/mutate"
+	"github.com/lspproxy/lspproxy/internal/affinity"
+	"github.com/lspproxy/lspproxy/internal/outdir"
+	"github.com/lspproxy/lspproxy/internal/triage"
+	"github.com/lspproxy/lspproxy/testcase"
+)
+
+const (
+	// generatedSeeds start a campaign that has no inputs.
+	generatedSeeds = 24
+	// Seeds run first, but past this part of a limited run they take turns with
+	// mutants, so that a short run from many recordings still mutates.
+	seedShare = 1.0 / 3
+
+	progressInterval = 250 * time.Millisecond
+	saveInterval     = 2 * time.Second
+)
+
+// errDone ends a run that has reached one of its limits.
+var errDone = errors.New("the campaign reached its limit")
+
+// A campaign owns everything that its workers share.
+type campaign struct {
+	opts   Options
+	log    *slog.Logger
+	origin testcase.Origin
+
+	folder   *outdir.Folder
+	store    *corpus.Store
+	findings *triage.Store
+	target   *executor.Target
+	engine   *mutate.Engine
+	schedule corpus.Schedule
+
+	started time.Time
+	earlier Status // as the previous run left it
+	stop    context.CancelCauseFunc
+
+	mu       sync.Mutex
+	status   Status
+	claimed  int // cases begun in this run
+	seeds    []seed
+	running  int // seeds
+	seedTime time.Duration
+	seedRuns int
+	judged   map[string]*verdict
+}
+
+// A seed without a case is yet to be generated.
+type seed struct {
+	c    *testcase.Case
+	hash string
+}
+
+func (c *campaign) run(parent context.Context) (Status, error) {
+	ctx, stop := context.WithCancelCause(parent)
+	defer stop(nil)
+	c.started, c.stop = time.Now(), stop
+	if c.opts.Time > 0 {
+		defer time.AfterFunc(c.opts.Time, func() { stop(errDone) }).Stop()
+	}
+	// A resumed run must not repeat the choices of the one before.
+	r := rand.New(rand.NewPCG(cmp.Or(c.opts.Seed, rand.Uint64()), uint64(c.earlier.Cases)))
+	// Shuffled, the first seeds already come from every recording.
+	r.Shuffle(len(c.seeds), func(i, j int) { c.seeds[i], c.seeds[j] = c.seeds[j], c.seeds[i] })
+
+	var workers sync.WaitGroup
+	for range c.opts.Jobs {
+		w := c.newWorker(parent, rand.New(rand.NewPCG(r.Uint64(), r.Uint64())))
+		workers.Go(func() {
+			if err := w.work(ctx); !errors.Is(err, errDone) {
+				stop(err)
+			}
+		})
+	}
+	done := make(chan struct{})
+	go func() { workers.Wait(); close(done) }()
+	status := c.report(done)
+
+	if err := context.Cause(ctx); err != nil && !errors.Is(err, errDone) && parent.Err() == nil {
+		return status, err
+	}
+	return status, c.save(status)
+}
+
+// report shows and saves the status until done is closed, and returns the last.
+func (c *campaign) report(done <-chan struct{}) Status {
+	ticker := time.NewTicker(progressInterval)
+	defer ticker.Stop()
+	for saved := time.Now(); ; {
+		select {
+		case <-done:
+			return c.snapshot()
+		case <-ticker.C:
+		}
+		status := c.snapshot()
+		if c.opts.Progress != nil {
+			c.opts.Progress(status)
+		}
+		if time.Since(saved) >= saveInterval {
+			if err := c.save(status); err != nil {
+				c.stop(err)
+			}
+			saved = time.Now()
+		}
+	}
+}
+
+func (c *campaign) save(status Status) error {
+	if err := c.folder.Write(status); err != nil {
+		return fmt.Errorf("cannot save the campaign: %w", err)
+	}
+	return nil
+}
+
+// claim reserves the next case, or returns errDone.
+func (c *campaign) claim() error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.opts.Cases > 0 && c.claimed >= c.opts.Cases {
+		return errDone
+	}
+	c.claimed++
+	return nil
+}
+
+// nextSeed takes a seed if one is due. With none, and an empty corpus, a worker
+// generates one, unless another worker's may yet fill the corpus.
+func (c *campaign) nextSeed() (s seed, ok bool, err error) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	empty := c.schedule.Len() == 0
+	switch {
+	case len(c.seeds) > 0 && (empty || !c.seedsAhead()):
+		s, c.seeds = c.seeds[0], c.seeds[1:]
+	case !empty || c.running > 0:
+		return s, false, nil
+	case c.engine.Language == nil || c.seedRuns > 10*generatedSeeds:
+		return s, false, errors.New("no seed is left to mutate: each opens no document, or fails. See `lspproxy findings`, and add other inputs")
+	}
+	c.running++
+	c.seedRuns++
+	return s, true, nil
+}
+
+// seedsAhead reports whether seeds have had their share for now.
+func (c *campaign) seedsAhead() bool {
+	// The second term lets late seeds have a tenth of what is left.
+	timeShare := seedShare*c.opts.Time.Seconds() + max(0, time.Since(c.started).Seconds()-seedShare*c.opts.Time.Seconds())/10
+	return c.opts.Time > 0 && c.seedTime.Seconds() > timeShare*float64(c.opts.Jobs) ||
+		c.opts.Cases > 0 && float64(c.seedRuns) > max(seedShare*float64(c.opts.Cases), generatedSeeds)
+}
+
+func (c *campaign) seedDone(features int, took time.Duration) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.running--
+	c.seedTime += took
+	c.status.Coverage.Seeds += features
+}
+
+func (c *campaign) countCase() {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.status.Cases++
+}
+
+// enlist makes a kept case available for mutation.
+func (c *campaign) enlist(entry *testcase.Case, r corpus.Record) {
+	var key uint64
+	if focused, document, ok := mutate.Focus(entry); ok {
+		key = affinity.Context(focused, document.Path, document.Text[:max(0, min(r.Header, len(document.Text)))])
+	}
+	c.schedule.Add(entry, key, len(r.Features), max(0, r.Cost))
+}

@@ -1,0 +1,154 @@
+package corpus
+
+import (
+	"math"
+	"math/rand/v2"
+	"sync"
+	"time"
+
+	"github.com/lspproxy/lspproxy/fuzzcore/internal/choose"
+	"github.com/lspproxy/lspproxy/testcase"
+)
+
+const (
+	// candidates is how many entries compete for each pick, which keeps a pick's
+	// cost the same in a corpus of any size.
+	candidates = 24
+	// overhead is our own cost for a case, so that none counts as free.
+	overhead = 2 * time.Millisecond
+	// A worker stays in a context until it has spent this many times what it took
+	// to get there, within these bounds.
+	amortization     = 8
+	minStay, maxStay = 500 * time.Millisecond, 20 * time.Second
+	// An entry is presumed to have had this many mutants already.
+	presumedRuns = 12
+)
+
+// An Entry is a case in the corpus.
+type Entry struct {
+	Case    *testcase.Case
+	context *context
+	// worth grows with the features that it and its mutants reached.
+	worth float64
+	runs  int
+	cost  time.Duration // of one mutant
+}
+
+// A context is a set of entries between which a server moves cheaply.
+type context struct {
+	entries []*Entry
+	// setup is what the first case cost when a worker last came here.
+	setup time.Duration
+}
+
+func (c *context) stay() time.Duration { return max(minStay, min(amortization*c.setup, maxStay)) }
+
+// A Schedule gives each entry energy by its novelty per processor second. It
+// needs no case's full coverage, which most sources cannot tell. It is safe for
+// concurrent use.
+type Schedule struct {
+	mu       sync.Mutex
+	entries  []*Entry
+	contexts map[uint64]*context
+}
+
+// Add adds a case that reached some new features, and whose mutants are expected
+// to cost so much.
+func (s *Schedule) Add(c *testcase.Case, contextKey uint64, features int, cost time.Duration) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.contexts == nil {
+		s.contexts = map[uint64]*context{}
+	}
+	if s.contexts[contextKey] == nil {
+		s.contexts[contextKey] = &context{}
+	}
+	e := &Entry{Case: c, context: s.contexts[contextKey], worth: novelty(features + 1), cost: cost}
+	s.entries, e.context.entries = append(s.entries, e), append(e.context.entries, e)
+}
+
+// novelty grows slowly, because the count of features mostly tells how early
+// in the campaign a case ran.
+func novelty(features int) float64 { return math.Log2(1 + float64(features)) }
+
+// Len returns the number of entries.
+func (s *Schedule) Len() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return len(s.entries)
+}
+
+// Any returns a uniformly chosen case. There must be one.
+func (s *Schedule) Any(r *rand.Rand) *testcase.Case {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return choose.One(r, s.entries).Case
+}
+
+func (e *Entry) energy() float64 {
+	return e.worth / float64(presumedRuns+e.runs) / float64(e.cost+overhead)
+}
+
+// A Cursor is one worker's place in a schedule.
+type Cursor struct {
+	schedule *Schedule
+	// roaming is set where every case gets a fresh process, so staying saves nothing.
+	roaming bool
+	context *context
+	arrived bool
+	left    time.Duration
+}
+
+// NewCursor returns a cursor that is in no context yet.
+func (s *Schedule) NewCursor(freshProcesses bool) *Cursor {
+	return &Cursor{schedule: s, roaming: freshProcesses}
+}
+
+// Next returns the entry to mutate. There must be one.
+func (c *Cursor) Next(r *rand.Rand) *Entry {
+	s := c.schedule
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if c.left > 0 && !c.roaming {
+		return tournament(r, c.context.entries, (*Entry).energy)
+	}
+	e := tournament(r, s.entries, func(e *Entry) float64 {
+		// A long stay is a large stake, so it is made less often.
+		return e.energy() / math.Sqrt(e.context.stay().Seconds())
+	})
+	c.arrived = e.context != c.context && !c.roaming
+	c.context, c.left = e.context, e.context.stay()
+	return e
+}
+
+// tournament picks by weight among a sample, half of which is from the newest entries.
+func tournament(r *rand.Rand, entries []*Entry, weight func(*Entry) float64) *Entry {
+	var sample [candidates]*Entry
+	for i := range sample {
+		from := entries
+		if i%2 == 0 {
+			from = entries[len(entries)*3/4:]
+		}
+		sample[i] = choose.One(r, from)
+	}
+	return sample[choose.Weighted(r, len(sample), func(i int) float64 { return weight(sample[i]) })]
+}
+
+// Report tells what a mutant of e reached and cost, and returns what mutants
+// like it are expected to cost.
+func (c *Cursor) Report(e *Entry, features int, cost time.Duration) time.Duration {
+	c.schedule.mu.Lock()
+	defer c.schedule.mu.Unlock()
+	e.runs++
+	e.worth += novelty(features) / 2
+	if c.arrived {
+		c.arrived, c.context.setup = false, cost
+		c.left = c.context.stay()
+		return e.cost
+	}
+	c.left -= cost + overhead
+	// A restart or a reread header is not the entry's doing, so a jump is damped.
+	const jump = 4
+	e.cost += (min(cost, jump*e.cost+overhead) - e.cost) / time.Duration(min(e.runs, 8))
+	return e.cost
+}

@@ -1,0 +1,168 @@
+package mutate
+
+import (
+	"slices"
+
+	"github.com/lspproxy/lspproxy/fuzzcore/internal/choose"
+	"github.com/lspproxy/lspproxy/fuzzcore/internal/stage1"
+	"github.com/lspproxy/lspproxy/fuzzcore/internal/stage2"
+	"github.com/lspproxy/lspproxy/internal/syntax"
+	"github.com/lspproxy/lspproxy/internal/text"
+	"github.com/lspproxy/lspproxy/testcase"
+)
+
+// A scenario is one way to make a mutant. It reports false if it does not apply.
+type scenario struct {
+	name string
+	// share is its part of the campaign's time, before credit.
+	share float64
+	// disturbs is set if it makes the server read other files again, or restart.
+	disturbs bool
+	play     func(*draft) bool
+}
+
+// slowness is the presumed cost of a run, against an ordinary case.
+func (s scenario) slowness() float64 {
+	if s.disturbs {
+		return 20
+	}
+	return 1
+}
+
+// livingScenarios starts with the two that the text strategy has.
+func livingScenarios() []scenario {
+	return []scenario{
+		{name: "opening text", share: 36, play: inOpeningText},
+		{name: "paste", share: 12, play: paste},
+		{name: "ask again", share: 5, play: (*draft).finish},
+		{name: "new code", share: 8, play: newCode},
+		{name: "type", share: 3, play: typeKeys},
+		{name: "backspace", share: 1, play: backspace},
+		{name: "undo", share: 1, play: undo},
+		{name: "batch", share: 2, play: batch},
+		{name: "full text", share: 1, play: fullText},
+		{name: "habitual edits", share: 2, play: habitual},
+		{name: "overlap and cancel", share: 1.5, play: overlap},
+		{name: "accept offer", share: 3, play: acceptOffer},
+		{name: "cross", share: 2, play: cross},
+		{name: "parent's steps", share: 1.5, disturbs: true, play: underOldSteps},
+		{name: "excerpt", share: 2, disturbs: true, play: excerpt},
+		{name: "header", share: 1, disturbs: true, play: changeHeader},
+		{name: "other file", share: 1.5, disturbs: true, play: otherFile},
+		{name: "save and reopen", share: 0.5, disturbs: true, play: saveAndReopen},
+		{name: "create, rename, delete", share: 1, disturbs: true, play: fileOperation},
+		{name: "configuration", share: 1.5, disturbs: true, play: reconfigure},
+		{name: "profile", share: 1, disturbs: true, play: varyProfile},
+	}
+}
+
+func inOpeningText(d *draft) bool {
+	edits := d.proposeMany(d.few())
+	d.rewrite(edits...)
+	return len(edits) > 0 && d.finish()
+}
+
+// newCode puts a generated program after the document, or in place of its body.
+func newCode(d *draft) bool {
+	lang := d.source.Lang
+	if !lang.HasGrammar() {
+		return false
+	}
+	program := stage1.Generate(d.r, lang, d.pool)
+	e := text.Edit{Start: len(d.text), End: len(d.text), Text: "\n" + program[d.parser.Parse(lang, program).HeaderEnd():]}
+	if d.chance(0.6) {
+		e.Start = d.source.From
+	}
+	d.rewrite(e)
+	return d.finish()
+}
+
+// excerpt keeps a run of the document's top-level parts, and often drops its
+// header. Small texts that include nothing run many times faster.
+func excerpt(d *draft) bool {
+	tree := d.source.Tree
+	parts := slices.DeleteFunc(slices.Collect(tree.Children(0)), func(i int) bool { return tree.Nodes[i].Start < d.source.From })
+	if len(parts) == 0 {
+		return false
+	}
+	first := d.r.IntN(len(parts))
+	last := first + d.r.IntN(len(parts)-first)
+	head := text.Edit{Start: d.source.From, End: tree.Nodes[parts[first]].Start, Text: "\n"}
+	if lang := d.source.Lang; lang != nil && lang.Prelude == "" && d.chance(0.7) {
+		head.Start = 0
+	}
+	d.rewrite(text.Edit{Start: tree.Nodes[parts[last]].End, End: len(d.text), Text: "\n"}, head)
+	return d.finish()
+}
+
+// changeHeader changes what the other scenarios leave alone.
+func changeHeader(d *draft) bool {
+	if d.source.From == 0 {
+		return false
+	}
+	header := d.Mutator.source(d.source.Lang, d.text[:d.source.From])
+	header.From = 0
+	e, ok := d.proposeFor(header)
+	if !ok {
+		return false
+	}
+	d.edit(e)
+	return d.finish()
+}
+
+// underOldSteps changes the code beneath the parent's own edits and requests.
+func underOldSteps(d *draft) bool {
+	c := d.parent.original
+	i := slices.IndexFunc(c.Files, func(f testcase.File) bool { return f.Path == d.path })
+	if i < 0 {
+		return false
+	}
+	e, ok := d.proposeFor(d.Mutator.source(d.source.Lang, c.Files[i].Text))
+	if !ok {
+		return false
+	}
+	d.Case = c.Clone()
+	d.Case.EditFile(d.path, e)
+	return true
+}
+
+// cross plays another case's operations on this one's code.
+func cross(d *draft) bool {
+	script := stage2.ScriptOf(d.donor(), requestsPerChange, func(path, text string) *syntax.Tree {
+		return d.parse(syntax.ByPath(path), text)
+	})
+	d.rewrite(d.proposeMany(d.r.IntN(2))...)
+	d.dispatcher.Perform(d.r, d.scene(d.tree()), script)
+	return len(d.Case.Steps) > 1
+}
+
+// acceptOffer makes an edit that the server proposed, and goes on from there.
+func acceptOffer(d *draft) bool {
+	offers := slices.DeleteFunc(slices.Clone(d.Case.Observed), func(o testcase.Observation) bool { return o.Kind != testcase.Offer })
+	if len(offers) == 0 {
+		return false
+	}
+	home := d.path
+	byPath := map[string][]text.Edit{}
+	var paths []string
+	for _, span := range slices.Backward(choose.One(d.r, offers).Spans) {
+		later := byPath[span.Path]
+		if len(later) == 0 {
+			paths = append(paths, span.Path)
+		} else if span.End > later[len(later)-1].Start {
+			return false // Its edits overlap.
+		}
+		byPath[span.Path] = append(later, span.Edit)
+	}
+	for _, path := range paths {
+		if path != home {
+			d.turnTo(path)
+			d.edit(byPath[path]...)
+		}
+	}
+	d.turnTo(home)
+	if edits := byPath[home]; len(edits) > 0 {
+		d.edit(edits...)
+	}
+	return d.finish()
+}

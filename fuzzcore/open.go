@@ -1,0 +1,166 @@
+package fuzzcore
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+
+	"github.com/lspproxy/lspproxy/executor"
+	"github.com/lspproxy/lspproxy/fuzzcore/internal/corpus"
+	"github.com/lspproxy/lspproxy/fuzzcore/internal/mutate"
+	"github.com/lspproxy/lspproxy/internal/outdir"
+	"github.com/lspproxy/lspproxy/internal/preset"
+	"github.com/lspproxy/lspproxy/internal/servers"
+	"github.com/lspproxy/lspproxy/internal/triage"
+	"github.com/lspproxy/lspproxy/testcase"
+)
+
+// open reads the inputs and the folder, and gets the server ready. It writes
+// nothing until it knows that there is something to run.
+func open(ctx context.Context, opts Options, config mutate.Config) (_ *campaign, err error) {
+	c := &campaign{opts: opts, log: opts.Server.Log, judged: map[string]*verdict{}}
+	defer func() {
+		if err != nil {
+			c.close()
+		}
+	}()
+	inputs, err := readCases(ctx, opts.Paths, c.log)
+	if err != nil {
+		return nil, err
+	}
+	if outdir.Exists(opts.Out) {
+		if c.folder, err = outdir.Lock(opts.Out); err != nil {
+			return nil, err
+		}
+	}
+	var saved map[string]*testcase.Case
+	if c.store, saved, err = corpus.Load(opts.Out, c.log); err != nil {
+		return nil, err
+	}
+	if inputs, err = c.chooseServer(inputs, saved); err != nil {
+		return nil, err
+	}
+	config.Preset = preset.For(c.status.Server)
+	if err := c.newEngine(ctx, config, inputs, saved); err != nil {
+		return nil, err
+	}
+	if err := c.openFolder(); err != nil {
+		return nil, err
+	}
+	server := opts.Server
+	server.Command, server.CacheDir = c.status.Server, cmp.Or(server.CacheDir, filepath.Join(opts.Out, "cache"))
+	if c.target, err = executor.Open(ctx, server); err != nil {
+		return nil, err
+	}
+	if !config.Strategy.UsesInputs() {
+		inputs = nil
+	}
+	return c, c.resume(inputs, saved)
+}
+
+// chooseServer returns the inputs that are for the chosen server.
+func (c *campaign) chooseServer(inputs []*testcase.Case, saved map[string]*testcase.Case) ([]*testcase.Case, error) {
+	evidence := inputs
+	if !slices.ContainsFunc(inputs, func(in *testcase.Case) bool { return len(in.Origin.Command) > 0 }) {
+		evidence = slices.AppendSeq(slices.Clone(inputs), maps.Values(saved))
+	}
+	choice, err := servers.Choose(c.opts.Server.Command, evidence)
+	if err != nil {
+		return nil, err
+	}
+	c.status.Server, c.origin = choice.Command, choice.Origin
+	return slices.DeleteFunc(inputs, func(in *testcase.Case) bool { return !choice.Suits(in) }), nil
+}
+
+// openFolder starts the folder, or checks that it holds this campaign.
+func (c *campaign) openFolder() (err error) {
+	if c.folder == nil {
+		if c.folder, err = outdir.Lock(c.opts.Out); err != nil {
+			return err
+		}
+	}
+	c.status.Strategy = c.engine.Strategy.Name
+	if err := c.folder.Read(&c.earlier); err != nil {
+		return err
+	}
+	// Without a corpus there is nothing to mix up, as after a start that failed.
+	if c.earlier.Corpus > 0 {
+		was, is := servers.Name(c.earlier.Server), servers.Name(c.status.Server)
+		if was != is || c.earlier.Strategy != c.status.Strategy {
+			return fmt.Errorf("%s holds a campaign on %q with the strategy %q: name another folder with --out", c.opts.Out, was, c.earlier.Strategy)
+		}
+	}
+	c.status.Cases, c.status.Curve = c.earlier.Cases, c.earlier.Curve
+	c.engine.Resume(c.earlier.Mutators, c.earlier.Methods)
+	if c.findings, err = triage.OpenStore(outdir.Findings(c.opts.Out)); err != nil {
+		return err
+	}
+	return c.folder.Write(cmp.Or(c.resumed(), &c.status))
+}
+
+// resumed returns the saved status, or nil for a new campaign.
+func (c *campaign) resumed() *Status {
+	if c.earlier.Corpus == 0 {
+		return nil
+	}
+	return &c.earlier
+}
+
+// resume restores what this build of the server has reached, and queues the
+// inputs and saved cases that it has not run.
+func (c *campaign) resume(inputs []*testcase.Case, saved map[string]*testcase.Case) error {
+	coverage := c.target.Coverage()
+	c.status.Coverage.Mode = coverage.Mode()
+	records, err := c.store.OpenLog(coverage.Mode() + " " + coverage.Build())
+	if err != nil {
+		return fmt.Errorf("cannot record coverage: %w", err)
+	}
+	ran := map[string]bool{}
+	for _, r := range records {
+		coverage.Mark(r.Features)
+		if r.Seed {
+			c.status.Coverage.Seeds += len(r.Features)
+		}
+		if entry := saved[r.Hash]; r.Kept && entry != nil && !ran[r.Hash] {
+			c.enlist(entry, r)
+		}
+		ran[r.Hash] = !r.Kept || saved[r.Hash] != nil
+	}
+	for _, hash := range slices.Sorted(maps.Keys(saved)) {
+		c.queue(saved[hash], hash, ran)
+	}
+	for _, in := range inputs {
+		c.queue(in, in.Hash(), ran)
+	}
+	if len(c.seeds)+c.schedule.Len() > 0 {
+		return nil
+	}
+	if c.engine.Language == nil {
+		return errors.New("there are no seeds: name sessions or source files, or a language to generate with --language")
+	}
+	c.seeds = make([]seed, generatedSeeds)
+	return nil
+}
+
+func (c *campaign) queue(in *testcase.Case, hash string, ran map[string]bool) {
+	if !ran[hash] {
+		ran[hash] = true
+		c.seeds = append(c.seeds, seed{in, hash})
+	}
+}
+
+func (c *campaign) close() {
+	if c.target != nil {
+		c.target.Close()
+	}
+	if c.store != nil {
+		c.store.Close()
+	}
+	if c.folder != nil {
+		c.folder.Unlock()
+	}
+}

@@ -1,0 +1,85 @@
+package fuzzcore
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/lspproxy/lspproxy/fuzzcore/internal/mutate"
+	"github.com/lspproxy/lspproxy/fuzzcore/internal/stage2"
+)
+
+// Status is the state of a campaign. Counts and times cover all its runs.
+type Status struct {
+	// Server is the command in use.
+	Server   []string `json:"server"`
+	Strategy string   `json:"strategy"`
+	Cases    int      `json:"cases"`
+	Seconds  float64  `json:"seconds"`
+	Corpus   int      `json:"corpus"`
+	Findings int      `json:"findings"`
+	Coverage struct {
+		Mode string `json:"mode"`
+		// Seeds is the part of Total that the seeds reached.
+		Seeds int `json:"seeds"`
+		Total int `json:"total"`
+	} `json:"coverage"`
+	// Curve is coverage over time, in at most 512 points.
+	Curve    []Point        `json:"curve"`
+	Mutators []MutatorStats `json:"mutators"`
+	Methods  []MethodStats  `json:"methods"`
+
+	// SeedsLeft counts the seeds that have not run yet.
+	SeedsLeft int `json:"-"`
+	// TimeLeft is zero without a limit.
+	TimeLeft time.Duration `json:"-"`
+	// Titles are those of the findings.
+	Titles []string `json:"-"`
+}
+
+// A Point is the total coverage at some moment of a campaign.
+type Point struct {
+	Seconds  float64 `json:"seconds"`
+	Coverage int     `json:"coverage"`
+}
+
+// MutatorStats counts a mutator's runs, and the features and seconds credited to it.
+type MutatorStats = mutate.MutatorStats
+
+// MethodStats counts a method's requests by how they were answered.
+type MethodStats = stage2.MethodStats
+
+const maxPoints = 512
+
+// extend adds a point if the curve has room for one so soon, and thins a full curve.
+func extend(curve []Point, p Point) []Point {
+	if n := len(curve); n >= 2 && curve[n-1].Seconds-curve[n-2].Seconds < max(1, 2*p.Seconds/maxPoints) {
+		curve = curve[:n-1]
+	}
+	if len(curve) >= maxPoints {
+		var thinned []Point
+		for i := 0; i < len(curve); i += 2 {
+			thinned = append(thinned, curve[i])
+		}
+		curve = thinned
+	}
+	return append(slices.Clone(curve), p)
+}
+
+// snapshot brings the status up to date, and returns it.
+func (c *campaign) snapshot() Status {
+	findings := c.findings.List()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	s, elapsed := &c.status, time.Since(c.started)
+	s.Seconds = math.Round((c.earlier.Seconds+elapsed.Seconds())*100) / 100
+	s.Corpus, s.Findings, s.SeedsLeft = c.schedule.Len(), len(findings), len(c.seeds)
+	s.Coverage.Total = c.target.Coverage().Total()
+	s.Curve = extend(s.Curve, Point{s.Seconds, s.Coverage.Total})
+	s.Mutators, s.Methods = c.engine.Stats()
+	s.TimeLeft, s.Titles = max(0, c.opts.Time-elapsed), nil
+	for _, f := range findings {
+		s.Titles = append(s.Titles, f.Title)
+	}
+	return *s
+}

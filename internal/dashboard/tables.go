@@ -1,0 +1,51 @@
+package dashboard
+
+import (
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+
+	"github.com/lspproxy/lspproxy/fuzzcore"
+	"github.com/lspproxy/lspproxy/internal/preset"
+)
+
+// Summary writes a campaign's totals.
+func Summary(w io.Writer, s fuzzcore.Status) {
+	fmt.Fprintf(w, "Fuzzed %s for %s: %s cases (%.1f/s), corpus %s, findings %d\n", Printable(preset.ProgramName(s.Server)),
+		clock(s.Seconds), grouped(s.Cases), float64(s.Cases)/max(s.Seconds, 0.01), grouped(s.Corpus), s.Findings)
+	fmt.Fprintf(w, "Coverage by %s: %s, of which %s from the seeds\n", s.Coverage.Mode, grouped(s.Coverage.Total), grouped(s.Coverage.Seeds))
+}
+
+// Tables writes what each mutator and method has done, with tabs between columns.
+func Tables(w io.Writer, s fuzzcore.Status) {
+	yield := func(m fuzzcore.MutatorStats) float64 { return m.Features / max(m.Seconds, 0.01) }
+	mutators := slices.Clone(s.Mutators)
+	slices.SortStableFunc(mutators, func(a, b fuzzcore.MutatorStats) int {
+		return cmp.Or(cmp.Compare(a.Kind, b.Kind), cmp.Compare(yield(b), yield(a)))
+	})
+	fmt.Fprintln(w, "\nMUTATOR\tKIND\tRUNS\tCPU SECONDS\tNEW COVERAGE\tPER SECOND")
+	for _, m := range mutators {
+		fmt.Fprintf(w, "%s\t%s\t%d\t%.1f\t%.0f\t%.1f\n", m.Name, m.Kind, m.Runs, m.Seconds, m.Features, yield(m))
+	}
+	fmt.Fprintln(w, "\nMETHOD\tSENT\tUSEFUL\tEMPTY\tERRORS\tSKIPPED\tWHY NONE WAS USEFUL")
+	for _, m := range s.Methods {
+		if m.Advertised {
+			fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\t%s\n", m.Method, m.Sent, m.Useful, m.Empty, m.Errors, m.Skipped, Printable(whyNot(m)))
+		}
+	}
+}
+
+func whyNot(m fuzzcore.MethodStats) string {
+	switch {
+	case m.Useful > 0:
+		return ""
+	case m.Empty > m.Errors:
+		return "the server's replies were empty"
+	case m.LastProblem != "":
+		return m.LastProblem
+	case m.Sent > 0:
+		return "a notification has no reply"
+	}
+	return "not drawn yet"
+}
