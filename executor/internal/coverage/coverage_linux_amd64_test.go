@@ -109,7 +109,7 @@ func TestBreakpointsChangeNothingInGo(t *testing.T) {
 	source := open(t, "breakpoints", "breakpoints", program)
 	for fatal, want := range map[string]string{"c": "main.chain(", "i": "SIGTRAP: trace trap"} {
 		c := start(t, source, program)
-		if got := c.ask("s"); got != "exit status 5" {
+		if got := c.ask("s"); got != "5" {
 			t.Errorf("running a child: %q", got)
 		}
 		c.cover("xx")

@@ -99,8 +99,10 @@ func (c client) ask(line string) string {
 // code after it has answered.
 func (c client) cover(line string) []Feature {
 	c.t.Helper()
-	if c.ask(line) == "" || c.ask(line) == "" {
-		c.t.Fatalf("%s ended the server: %+v", line, c.Exit())
+	for range 2 {
+		if c.ask(line) == "" {
+			c.t.Fatalf("%s ended the server: %+v", line, c.Exit())
+		}
 	}
 	return c.Collect()
 }

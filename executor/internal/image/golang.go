@@ -94,7 +94,7 @@ func (f *File) relocatedWords(name string) []uint64 {
 	}
 	data := words(f.sectionData(name))
 	for _, s := range f.Sections {
-		if s.Type != elf.SHT_RELA || s.Flags&elf.SHF_ALLOC == 0 {
+		if s.Type != elf.SHT_RELA || s.Flags&elf.SHF_ALLOC == 0 { //nolint:misspell // The name is ELF's.
 			continue
 		}
 		for r := words(f.sectionData(s.Name)); len(r) >= 3; r = r[3:] {

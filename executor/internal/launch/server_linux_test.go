@@ -63,7 +63,8 @@ func actions() map[string]func(string) error {
 		"remove":   os.Remove,
 		"take":     func(path string) error { return os.Rename(path, filepath.Base(path)) },
 		"pid":      func(string) error { return fmt.Errorf("%d", os.Getpid()) },
-		"spawn":    spawn, "nest": nest, "fill": fill, "spin": spin, "burn": burn,
+		"spawn":    spawn, "nest": nest, "fill": fill, "burn": burn,
+		"spin": spin,
 		"reserve": func(string) error {
 			_, err := unix.Mmap(-1, 0, 64<<30, unix.PROT_NONE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 			return err
@@ -105,7 +106,7 @@ func fill(string) error {
 }
 
 // spin keeps a thread busy that is not the one answering.
-func spin(string) error {
+func spin(string) error { //nolint:unparam // Every action has this type.
 	begun := make(chan bool)
 	go func() {
 		close(begun)

@@ -3,10 +3,10 @@ package main
 
 import (
 	"bufio"
-	"fmt"
 	"os"
 	"os/exec"
 	"runtime"
+	"strconv"
 	"sync"
 	"sync/atomic"
 )
@@ -45,16 +45,18 @@ func churn(size int) int {
 	return int(total.Load())
 }
 
-func answer(line string) any {
+func answer(line string) int {
 	switch line {
 	case "a":
 		return alpha(1)
 	case "b":
 		return beta(1)
 	case "c":
-		return chain(1, nil)
+		chain(1, nil)
 	case "s":
-		return exec.Command("sh", "-c", "exit 5").Run()
+		child := exec.Command("sh", "-c", "exit 5")
+		_ = child.Run()
+		return child.ProcessState.ExitCode()
 	case "i":
 		runtime.Breakpoint()
 	}
@@ -63,6 +65,7 @@ func answer(line string) any {
 
 func main() {
 	for lines := bufio.NewScanner(os.Stdin); lines.Scan(); {
-		fmt.Println(answer(lines.Text()))
+		// Not fmt, whose pooled buffers make its coverage depend on the collector.
+		os.Stdout.WriteString(strconv.Itoa(answer(lines.Text())) + "\n")
 	}
 }
