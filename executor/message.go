@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io"
 	"slices"
+	"strings"
 
 	"go.lsp.dev/protocol"
 
@@ -80,7 +81,13 @@ func (s *server) refusal(method string, params []byte) string {
 	if method != protocol.MethodWorkspaceExecuteCommand {
 		return ""
 	}
-	command, _ := profile.Object(params)["command"].(string)
+	object := profile.Object(params)
+	command, _ := object["command"].(string)
+	for name := range object {
+		if name != "command" && strings.EqualFold(name, "command") {
+			return "it names two commands" // Some servers' decoders ignore case.
+		}
+	}
 	if slices.Contains(s.target.opts.AllowCommands, command) {
 		return ""
 	}
@@ -92,7 +99,10 @@ func (p *play) raw(data []byte) {
 	frames := frame.NewReader(bytes.NewReader(data), len(data))
 	for {
 		f, err := frames.Next()
-		if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if p.broken = p.broken || f.Body == nil; errors.Is(err, io.ErrUnexpectedEOF) {
 			break
 		}
 		if m, err := frame.Scan(f.Body); err == nil && p.refusal(m.Method, m.Params) != "" {
@@ -103,13 +113,13 @@ func (p *play) raw(data []byte) {
 	p.conn.SendRaw(data)
 }
 
-// hangUp ends a case after which the server may be waiting for bytes that never
-// come. It gets a moment to answer a last request, then the end of its input.
+// hangUp ends a case after which the server owes no answer. It gets a moment
+// for a last request, if it can still read one, and then the end of its input.
 func (p *play) hangUp() error {
 	p.spent = true
 	const moment = 20 // of the hang limit
 	last := p.request(p.barrier, p.barrierParams(p.anyDocument()), -1)
-	err := p.conn.Await(p.ctx, p.limit/moment, last.answered)
+	err := p.conn.Await(p.ctx, p.limit/moment, func() bool { return p.broken || last.done })
 	if err == nil || errors.Is(err, conn.ErrTimeout) {
 		p.conn.HangUp(p.limit / moment)
 		err = p.conn.Await(p.ctx, p.limit/moment, func() bool { return false })

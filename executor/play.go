@@ -35,6 +35,8 @@ type play struct {
 	// garbled is set after raw bytes, and exiting after shutdown or exit. Either
 	// way the server owes no more answers.
 	garbled, exiting bool
+	// broken is set if raw bytes were not whole messages.
+	broken bool
 }
 
 // run plays a case and reports on it. After a failure the server is spent.

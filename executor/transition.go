@@ -21,6 +21,11 @@ func (s *server) transition(c *testcase.Case) (steps []testcase.Step, first int)
 		kept[step.Path] = open && doc.Language == step.Language && !s.documents[step.Path].lost
 	}
 	disk, events := diskSteps(s.state.Disk, c.Files, kept)
+	if leading == 1 && !slices.ContainsFunc(c.Steps[1:], touchesDisk) {
+		// Nothing will read the one open document from disk. Writing it would make
+		// its change look like a save, which costs some servers a reload.
+		disk = slices.DeleteFunc(disk, func(step testcase.Step) bool { return kept[step.Path] })
+	}
 	steps = append(make([]testcase.Step, 0, len(disk)+len(c.Steps)+4), disk...)
 	// A server reads a file again when it is closed, so the disk comes first.
 	for _, name := range slices.Sorted(maps.Keys(s.state.Open)) {
@@ -42,6 +47,10 @@ func (s *server) transition(c *testcase.Case) (steps []testcase.Step, first int)
 		}
 	}
 	return steps, first
+}
+
+func touchesDisk(step testcase.Step) bool {
+	return step.Op == testcase.OpOpen || step.Op == testcase.OpClose || step.Op == testcase.OpDisk
 }
 
 // reopen turns an open into an edit. It sends the full text, which also mends

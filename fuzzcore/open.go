@@ -12,6 +12,7 @@ import (
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/corpus"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/mutate"
+	"github.com/lspproxy/lspproxy/internal/casename"
 	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/preset"
 	"github.com/lspproxy/lspproxy/internal/servers"
@@ -133,8 +134,9 @@ func (c *campaign) resume(inputs []*testcase.Case, saved map[string]*testcase.Ca
 	for _, hash := range slices.Sorted(maps.Keys(saved)) {
 		c.queue(saved[hash], hash, ran)
 	}
+	names := casename.Namer{}
 	for _, in := range inputs {
-		c.queue(in, in.Hash(), ran)
+		c.queue(in, names.Name(in), ran)
 	}
 	if len(c.seeds)+c.schedule.Len() > 0 {
 		return nil

@@ -10,6 +10,7 @@ import (
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/corpus"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/mutate"
+	"github.com/lspproxy/lspproxy/internal/casename"
 	"github.com/lspproxy/lspproxy/internal/syntax"
 	"github.com/lspproxy/lspproxy/testcase"
 )
@@ -38,13 +39,14 @@ type worker struct {
 	mutator *mutate.Mutator
 	cursor  *corpus.Cursor
 	runner  *executor.Runner
+	names   casename.Namer
 
 	declared     *executor.ServerInfo
 	failedStarts int
 }
 
 func (c *campaign) newWorker(patient context.Context, r *rand.Rand) *worker {
-	w := &worker{campaign: c, patient: patient, r: r, parser: syntax.NewParser(), runner: c.target.NewRunner()}
+	w := &worker{campaign: c, patient: patient, r: r, parser: syntax.NewParser(), runner: c.target.NewRunner(), names: casename.Namer{}}
 	w.mutator = c.engine.NewMutator(r, w.parser, func() *testcase.Case { return c.schedule.Any(r) })
 	w.cursor = c.schedule.NewCursor(c.opts.Server.RestartEvery == 1)
 	return w
@@ -78,7 +80,7 @@ func (w *worker) runSeed(ctx context.Context, s seed) error {
 	m := &mutate.Mutant{Case: s.c}
 	if s.c == nil {
 		m = w.mutator.Seed()
-		s.hash = m.Case.Hash()
+		s.hash = w.names.Name(m.Case)
 	}
 	result, err := w.execute(ctx, m)
 	if result == nil {
@@ -144,7 +146,7 @@ func (w *worker) settle(ctx context.Context, c *testcase.Case, result *executor.
 		kept = c.Clone()
 		kept.Observed, record.Header = result.Observations(), w.mutator.HeaderLen(c)
 		if record.Hash == "" {
-			record.Hash = c.Hash()
+			record.Hash = w.names.Name(c)
 		}
 	}
 	if result.Outcome != executor.OK {

@@ -10,15 +10,11 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/syntax"
 	"github.com/lspproxy/lspproxy/internal/workspace"
 	"github.com/lspproxy/lspproxy/recorder"
 	"github.com/lspproxy/lspproxy/testcase"
-)
-
-const (
-	campaignFile = "campaign.json"
-	findingFile  = "case.json"
 )
 
 // errOtherKind says that a file is not what its name suggested.
@@ -104,7 +100,7 @@ type walk struct {
 
 func (l *loader) loadFolder(ctx context.Context, dir string) error {
 	w, within := walk{loader: l}, anything
-	if l.findingsOnly && isFile(filepath.Join(dir, campaignFile)) {
+	if l.findingsOnly && isFile(filepath.Join(dir, outdir.Marker)) {
 		within = findings
 	} else if insideCampaign(dir) {
 		within = campaign
@@ -124,7 +120,7 @@ func (l *loader) loadFolder(ctx context.Context, dir string) error {
 }
 
 func (w *walk) folder(ctx context.Context, dir string, within scope) error {
-	if finding := filepath.Join(dir, findingFile); isFile(finding) {
+	if finding := filepath.Join(dir, outdir.CaseFile); isFile(finding) {
 		if within >= campaign {
 			if w.admit(finding) {
 				w.skip(w.readCase(finding, dir))
@@ -187,14 +183,14 @@ func (l *loader) skip(err error) {
 // isSearched reports whether a walk enters a folder that it meets.
 func isSearched(dir string) bool {
 	name := filepath.Base(dir)
-	return !strings.HasPrefix(name, ".") && name != "node_modules" && !isFile(filepath.Join(dir, campaignFile))
+	return !strings.HasPrefix(name, ".") && name != "node_modules" && !isFile(filepath.Join(dir, outdir.Marker))
 }
 
 // insideCampaign reports whether dir is a campaign's folder, one of its parts,
 // or a finding.
 func insideCampaign(dir string) bool {
 	for _, up := range []string{".", "..", "../.."} {
-		if isFile(filepath.Join(dir, up, campaignFile)) {
+		if isFile(filepath.Join(dir, up, outdir.Marker)) {
 			return true
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lspproxy/lspproxy/internal/casename"
 	"github.com/lspproxy/lspproxy/recorder"
 	"github.com/lspproxy/lspproxy/testcase"
 )
@@ -33,7 +34,7 @@ func TestWatch(t *testing.T) {
 	}()
 	await := func(want *testcase.Case) {
 		t.Helper()
-		if got := <-emitted; got == nil || (namer{}).name(got) != (namer{}).name(want) {
+		if got := <-emitted; got == nil || (casename.Namer{}).Name(got) != (casename.Namer{}).Name(want) {
 			t.Fatalf("got %v, want %s", got, outline(want))
 		}
 	}

@@ -27,17 +27,6 @@ func Load(path string) (*Case, error) {
 // Save writes c as one self-contained file, readable by its owner only.
 func (c *Case) Save(path string) error { return save(path, c, inline(c.Files)) }
 
-// Hash names c by its profile, files and steps.
-func (c *Case) Hash() string {
-	data, _ := encode(&Case{Profile: c.Profile, Steps: c.Steps}, nil) // Only an invalid case fails.
-	h := sha256.New()
-	h.Write(data)
-	for _, f := range c.Files {
-		fmt.Fprintf(h, "%q %d %s", f.Path, len(f.Text), f.Text)
-	}
-	return hex.EncodeToString(h.Sum(nil)[:8])
-}
-
 func inline(files []File) []storedFile {
 	stored := make([]storedFile, len(files))
 	for i, f := range files {

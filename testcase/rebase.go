@@ -58,48 +58,56 @@ func (c *Case) DropRequests(drop func(i int) bool) {
 }
 
 // A shift says how a text now differs from the one that later steps were
-// written for: its bytes [start, oldEnd) have become [start, newEnd).
-type shift struct{ start, oldEnd, newEnd int }
+// written for. It lists the differing regions in order.
+type shift []region
 
-func shiftOf(e Edit) shift { return shift{e.Start, e.End, e.Start + len(e.Text)} }
+// A region is the old bytes [start, end), in whose place there are now size bytes.
+type region struct{ start, end, size int }
+
+func (r region) growth() int { return r.size - (r.end - r.start) }
+
+func shiftOf(e Edit) shift { return shift{{e.Start, e.End, len(e.Text)}} }
 
 // offset follows a place. It stays with the character after it, and goes to the
-// start of the change if that character is gone.
+// start of the region if that character is gone.
 func (s shift) offset(old int) int {
-	switch {
-	case old >= s.oldEnd:
-		return old + s.newEnd - s.oldEnd
-	case old > s.start:
-		return s.start
+	moved := 0
+	for _, r := range s {
+		if old < r.end {
+			return min(old, r.start) + moved
+		}
+		moved += r.growth()
 	}
-	return old
+	return old + moved
 }
 
-// edit follows an edit, and returns the shift that remains after it. An edit
-// that overlaps the change replaces only the bytes that it replaced before,
-// unless it spans the whole change.
+// edit follows an edit, and returns the shift that remains after it. A region's
+// new text survives unless the edit replaces the whole region.
 func (s shift) edit(e Edit) (Edit, shift) {
-	growth := s.newEnd - s.oldEnd
-	switch {
-	case e.Start >= s.oldEnd:
-		return Edit{Start: e.Start + growth, End: e.End + growth, Text: e.Text}, s
-	case e.End <= s.start:
-		by := e.Growth()
-		return e, shift{s.start + by, s.oldEnd + by, s.newEnd + by}
+	var rest shift
+	moved, by := e, e.Growth()
+	for _, r := range s {
+		switch startsInside, endsInside := e.Start > r.start, e.End < r.end; {
+		case e.Start >= r.end:
+			moved.Start, moved.End = moved.Start+r.growth(), moved.End+r.growth()
+			rest = append(rest, r)
+		case e.End <= r.start:
+			rest = append(rest, region{r.start + by, r.end + by, r.size})
+		case startsInside:
+			left := region{r.start, e.Start, r.size}
+			moved.Start += left.growth()
+			moved.End += region{r.start, min(e.End, r.end), r.size}.growth()
+			if rest = append(rest, left); endsInside {
+				rest = append(rest, region{e.End + by, r.end + by, 0})
+			}
+		case endsInside:
+			moved.End -= e.End - r.start
+			rest = append(rest, region{e.End + by, r.end + by, r.size})
+		default:
+			moved.End += r.growth()
+		}
 	}
-	moved := Edit{Start: s.newEnd, End: s.newEnd, Text: e.Text}
-	switch covers, passes := e.Start <= s.start, e.End >= s.oldEnd; {
-	case covers && passes:
-		return Edit{Start: e.Start, End: e.End + growth, Text: e.Text}, shift{}
-	case covers:
-		moved.Start, moved.End = e.Start, s.start
-		start := e.Start + len(e.Text)
-		return moved, shift{start, s.oldEnd + e.Growth(), s.newEnd + moved.Growth()}
-	case passes:
-		moved.End = e.End + growth
-		return moved, shift{s.start, e.Start, s.newEnd}
-	}
-	return moved, shift{s.start, s.oldEnd + e.Growth(), s.newEnd + len(e.Text)}
+	return moved, rest
 }
 
 // A lineage follows a shift through a file's two texts, as opening and saving
@@ -144,7 +152,7 @@ func (c *Case) rebase(from int, path string, l lineage) {
 		case OpClose:
 			l.open = false
 		case OpDisk:
-			l.disk = shift{}
+			l.disk = nil
 		}
 	}
 	for i, o := range c.Observed {

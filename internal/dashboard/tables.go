@@ -28,10 +28,10 @@ func Tables(w io.Writer, s fuzzcore.Status) {
 	for _, m := range mutators {
 		fmt.Fprintf(w, "%s\t%s\t%d\t%.1f\t%.0f\t%.1f\n", m.Name, m.Kind, m.Runs, m.Seconds, m.Features, yield(m))
 	}
-	fmt.Fprintln(w, "\nMETHOD\tSENT\tUSEFUL\tEMPTY\tERRORS\tSKIPPED\tWHY NONE WAS USEFUL")
+	fmt.Fprintln(w, "\nMETHOD\tSENT\tUSEFUL\tEMPTY\tERRORS\tSKIPPED\tSECONDS\tWHY NONE WAS USEFUL")
 	for _, m := range s.Methods {
 		if m.Advertised {
-			fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\t%s\n", m.Method, m.Sent, m.Useful, m.Empty, m.Errors, m.Skipped, Printable(whyNot(m)))
+			fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\t%.1f\t%s\n", m.Method, m.Sent, m.Useful, m.Empty, m.Errors, m.Skipped, m.Seconds, Printable(whyNot(m)))
 		}
 	}
 }

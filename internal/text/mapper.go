@@ -64,12 +64,25 @@ type Mapper struct {
 // NewMapper indexes the lines of s.
 func NewMapper(s string, enc Encoding) *Mapper {
 	starts := make([]int, 1, strings.Count(s, "\n")+1)
-	for i := range len(s) {
-		if c := s[i]; c == '\n' || c == '\r' && !insideCRLF(s, i+1) {
-			starts = append(starts, i+1)
-		}
+	starts = appendEnds(starts, s, '\n')
+	lineFeeds := len(starts)
+	if starts = appendEnds(starts, s, '\r'); len(starts) > lineFeeds {
+		slices.Sort(starts)
 	}
 	return &Mapper{text: s, enc: enc, starts: starts}
+}
+
+// appendEnds appends the offset after each line that ends with c.
+func appendEnds(ends []int, s string, c byte) []int {
+	for from := 0; ; {
+		i := strings.IndexByte(s[from:], c)
+		if i < 0 {
+			return ends
+		}
+		if from += i + 1; !insideCRLF(s, from) {
+			ends = append(ends, from)
+		}
+	}
 }
 
 // Text returns the text that m maps.

@@ -110,6 +110,9 @@ func (d *Dispatcher) aim(r *rand.Rand, s *Scene, m *method) target {
 	case !m.placed && !m.whole:
 		return target{end: len(s.Text)}
 	}
+	if i, ok := d.fruitfulNode(r, s, m); ok {
+		return s.target(r, i)
+	}
 	// Most methods answer only at a name, but the others' faults lie elsewhere.
 	wantName := choose.Chance(r, 0.4)
 	var nodes [contenders]int
@@ -121,6 +124,25 @@ func (d *Dispatcher) aim(r *rand.Rand, s *Scene, m *method) target {
 	t := s.target(r, d.leastTried(s, m, nodes[:]))
 	s.vary(r, &t)
 	return t
+}
+
+// fruitfulNode picks syntax at which a method has answered before. The less
+// often a method answers, the more often it gets this help.
+func (d *Dispatcher) fruitfulNode(r *rand.Rand, s *Scene, m *method) (int, bool) {
+	s.group(0)
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	misses := 1 - float64(m.stats.Useful)/float64(1+m.stats.Sent+m.stats.Skipped)
+	if !choose.Chance(r, 0.6*misses*misses) {
+		return 0, false
+	}
+	known := choose.One(r, []*method{m, m.source}).fruitful
+	for range len(s.signatures) {
+		if signature := choose.One(r, s.signatures); known[signature] {
+			return choose.One(r, s.groups[signature]), true
+		}
+	}
+	return 0, false
 }
 
 func (d *Dispatcher) leastTried(s *Scene, m *method, nodes []int) int {

@@ -151,5 +151,10 @@ func (m *method) weight(style Style) float64 {
 	case style != Living:
 		return 1
 	}
-	return m.interest / (1 + math.Exp(m.logCost)/float64(cheap))
+	// One that has never answered is not worth its usual share.
+	promise := 1.0
+	if m.stats.Useful == 0 {
+		promise = 0.1 + 0.9*fairTrial/(fairTrial+runs+float64(m.stats.Skipped))
+	}
+	return promise * m.interest / (1 + math.Exp(m.logCost)/float64(cheap))
 }

@@ -16,8 +16,12 @@ type method struct {
 	// placed is set if the parameters, or those of the request that they come
 	// from, hold a position.
 	placed bool
+	// source is the request that its parameters come from, or itself.
+	source *method
 
-	stats       MethodStats
+	stats MethodStats
+	// fruitful holds signatures at which it has had a useful reply.
+	fruitful map[uint64]bool
 	logCost     float64 // a moving mean of the logarithm of nanoseconds
 	unsupported bool    // the server says that it has no such method
 }
@@ -86,8 +90,7 @@ func methodTable(extensions map[string]string) []*method {
 		t := methodTraits[m.Name]
 		t.interest, t.capability = cmp.Or(t.interest, 1), cmp.Or(t.capability, m.Capability)
 		table = append(table, &method{
-			Method: m, traits: t, placed: !t.whole && placed(m.Params),
-			stats: MethodStats{Method: m.Name, Advertised: advertised},
+			Method: m, traits: t, stats: MethodStats{Method: m.Name, Advertised: advertised}, fruitful: map[uint64]bool{},
 		})
 	}
 	for _, m := range schema.ClientMethods() {
@@ -98,17 +101,27 @@ func methodTable(extensions map[string]string) []*method {
 	for _, name := range slices.Sorted(maps.Keys(extensions)) {
 		add(&schema.Method{Name: name, Params: schema.Named(extensions[name])}, true)
 	}
+	for _, m := range table {
+		source := sourceOf(m.Method)
+		m.source = table[slices.IndexFunc(table, func(other *method) bool { return other.Name == source })]
+		m.placed = m.source.Params != nil && !m.source.whole && slices.ContainsFunc(m.source.Params.Properties, func(p schema.Property) bool {
+			return slices.Contains([]string{"position", "positions", "range", "ranges", "query"}, p.Name)
+		})
+	}
 	return table
 }
 
-func placed(params *schema.Type) bool {
-	if params == nil {
-		return false
+func sourceOf(m *schema.Method) string {
+	if m.Params == nil {
+		return m.Name
 	}
-	if p, ok := producers[params.Name]; ok {
-		return placed(schema.Lookup(p.methods[0]).Params)
+	if p, ok := producers[m.Params.Name]; ok {
+		return p.methods[0]
 	}
-	return slices.ContainsFunc(params.Properties, func(p schema.Property) bool {
-		return slices.Contains([]string{"position", "positions", "range", "ranges", "item", "query"}, p.Name)
-	})
+	for _, property := range m.Params.Properties {
+		if p, ok := producers[property.Type.Name]; ok {
+			return p.methods[0]
+		}
+	}
+	return m.Name
 }

@@ -23,13 +23,21 @@ type MethodStats struct {
 	Empty   int `json:"empty"`
 	Errors  int `json:"errors"`
 	Skipped int `json:"skipped"`
+	// Seconds is the time spent waiting for its replies.
+	Seconds float64 `json:"seconds"`
 	// LastProblem is the latest error, or reason for skipping.
 	LastProblem string `json:"lastProblem,omitempty"`
 }
 
-// avoidance is added to the tries of a pair that brought the server down, so
-// that any other pair wins against it.
-const avoidance = 1 << 20
+const (
+	// avoidance is added to the tries of a pair that brought the server down, so
+	// that any other pair wins against it.
+	avoidance = 1 << 20
+	// A method that answers at more signatures than this needs no help in aiming.
+	maxFruitful = 2048
+	// fairTrial is how many requests it takes to judge a method that never answers.
+	fairTrial = 200
+)
 
 // Declare takes note of the methods that a server advertises.
 func (d *Dispatcher) Declare(server *executor.ServerInfo) {
@@ -57,7 +65,7 @@ func (d *Dispatcher) Learn(c *testcase.Case, pairs map[int]Pair, result *executo
 	for _, reply := range result.Replies {
 		if reply.Step >= 0 {
 			if m := d.byName[c.Steps[reply.Step].Method]; m != nil {
-				m.learn(reply)
+				m.learn(reply, pairs[c.Steps[reply.Step].ID].signature)
 			}
 		}
 	}
@@ -68,8 +76,9 @@ func (d *Dispatcher) Learn(c *testcase.Case, pairs map[int]Pair, result *executo
 	}
 }
 
-func (m *method) learn(reply executor.Reply) {
-	if reply.Error != "" {
+func (m *method) learn(reply executor.Reply, signature uint64) {
+	// The server's own words say more than a reason for not asking it.
+	if reply.Error != "" && (!reply.Skipped || m.stats.Errors == 0) {
 		m.stats.LastProblem = fmt.Sprintf("%.120s", reply.Error)
 	}
 	if reply.Skipped {
@@ -77,6 +86,7 @@ func (m *method) learn(reply executor.Reply) {
 		return
 	}
 	m.stats.Sent++
+	m.stats.Seconds += reply.Elapsed.Seconds()
 	switch {
 	case reply.Error != "":
 		m.stats.Errors++
@@ -84,8 +94,10 @@ func (m *method) learn(reply executor.Reply) {
 		m.stats.Empty++
 	default:
 		m.stats.Useful++
+		if len(m.fruitful) < maxFruitful {
+			m.fruitful[signature] = true
+		}
 	}
-	const fairTrial = 200 // requests, before one that only fails counts as missing
 	m.unsupported = m.stats.Sent >= fairTrial && m.stats.Errors == m.stats.Sent
 	// The mean of logarithms shrugs off the request that waits for a parse.
 	m.logCost += (math.Log(float64(reply.Elapsed+1)) - m.logCost) / float64(min(m.stats.Sent, 50))

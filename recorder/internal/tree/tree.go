@@ -17,15 +17,13 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/workspace"
 )
 
 // CompileCommands is the name of a compilation database. It is the one file that
 // is looked for in ignored folders, because builds write it there.
 const CompileCommands = "compile_commands.json"
-
-// campaignMarker is the file that makes a folder a campaign's.
-const campaignMarker = "campaign.json"
 
 // ErrTooLarge is the error for a file over the limit given.
 var ErrTooLarge = errors.New("the file is too large")
@@ -94,7 +92,7 @@ func (t *Tree) Enterable(dir string) bool {
 		return false
 	}
 	for ; dir != "."; dir = path.Dir(dir) {
-		if _, err := os.Lstat(t.Abs(path.Join(dir, campaignMarker))); err == nil {
+		if _, err := os.Lstat(t.Abs(path.Join(dir, outdir.Marker))); err == nil {
 			return false
 		}
 	}

@@ -1,11 +1,9 @@
 package seedgen
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
-	"encoding/json"
 	"path/filepath"
 
+	"github.com/lspproxy/lspproxy/internal/casename"
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
@@ -13,10 +11,10 @@ import (
 // from its content, and counts those that were not there yet. It writes the
 // files that cases share only once, and is not safe for concurrent use.
 func Saver(dir string) func(cases []*testcase.Case) (added int, err error) {
-	folder, names := testcase.NewFolder(dir), namer{}
+	folder, names := testcase.NewFolder(dir), casename.Namer{}
 	return func(cases []*testcase.Case) (added int, err error) {
 		for _, c := range cases {
-			name := names.name(c) + ".json"
+			name := names.Name(c) + ".json"
 			if isFile(filepath.Join(dir, name)) {
 				continue
 			}
@@ -31,11 +29,11 @@ func Saver(dir string) func(cases []*testcase.Case) (added int, err error) {
 
 // withoutRepeats passes on the cases that it has not seen before.
 func withoutRepeats(emit func(Input)) func(Input) {
-	names, seen := namer{}, map[string]bool{}
+	names, seen := casename.Namer{}, map[string]bool{}
 	return func(in Input) {
 		var fresh []*testcase.Case
 		for _, c := range in.Cases {
-			if name := names.name(c); !seen[name] {
+			if name := names.Name(c); !seen[name] {
 				seen[name] = true
 				fresh = append(fresh, c)
 			}
@@ -44,28 +42,4 @@ func withoutRepeats(emit func(Input)) func(Input) {
 			emit(in)
 		}
 	}
-}
-
-// A namer names cases by content. It keeps the digest of each path's last text,
-// because the episodes of a session share most of their files.
-type namer map[string]digest
-
-type digest struct {
-	text string
-	sum  [sha256.Size]byte
-}
-
-// name leaves out the recorded root, so the same work in two checkouts is one case.
-func (n namer) name(c *testcase.Case) string {
-	h := sha256.New()
-	_ = json.NewEncoder(h).Encode([]any{c.Origin.Command, c.Profile, c.Steps}) // A valid case encodes.
-	for _, f := range c.Files {
-		d, ok := n[f.Path]
-		if !ok || d.text != f.Text {
-			d = digest{f.Text, sha256.Sum256([]byte(f.Text))}
-			n[f.Path] = d
-		}
-		h.Write(append([]byte(f.Path+"\x00"), d.sum[:]...))
-	}
-	return hex.EncodeToString(h.Sum(nil)[:8])
 }
