@@ -182,8 +182,10 @@ func (c *campaign) countCase() {
 // enlist makes a kept case available for mutation.
 func (c *campaign) enlist(entry *testcase.Case, r corpus.Record) {
 	var key uint64
+	var language string
 	if focused, document, ok := mutate.Focus(entry); ok {
+		language = focused.Steps[0].Language
 		key = affinity.Context(focused, document.Path, document.Text[:max(0, min(r.Header, len(document.Text)))])
 	}
-	c.schedule.Add(entry, key, len(r.Features), max(0, r.Cost))
+	c.schedule.Add(entry, language, key, len(r.Features), max(0, r.Cost))
 }

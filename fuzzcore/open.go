@@ -49,12 +49,15 @@ func open(ctx context.Context, opts Options, config mutate.Config) (_ *campaign,
 	if err := c.newEngine(ctx, config, inputs, saved); err != nil {
 		return nil, err
 	}
-	if err := c.openFolder(); err != nil {
-		return nil, err
+	if len(inputs)+len(saved) == 0 && c.engine.Language == nil {
+		return nil, errors.New("there are no seeds: name sessions or source files, or a language to generate with --language")
 	}
 	server := opts.Server
 	server.Command, server.CacheDir = c.status.Server, cmp.Or(server.CacheDir, filepath.Join(opts.Out, "cache"))
 	if c.target, err = executor.Open(ctx, server); err != nil {
+		return nil, err
+	}
+	if err := c.openFolder(); err != nil {
 		return nil, err
 	}
 	if !config.Strategy.UsesInputs() {
@@ -138,13 +141,9 @@ func (c *campaign) resume(inputs []*testcase.Case, saved map[string]*testcase.Ca
 	for _, in := range inputs {
 		c.queue(in, names.Name(in), ran)
 	}
-	if len(c.seeds)+c.schedule.Len() > 0 {
-		return nil
+	if len(c.seeds)+c.schedule.Len() == 0 && c.engine.Language != nil {
+		c.seeds = make([]seed, generatedSeeds)
 	}
-	if c.engine.Language == nil {
-		return errors.New("there are no seeds: name sessions or source files, or a language to generate with --language")
-	}
-	c.seeds = make([]seed, generatedSeeds)
 	return nil
 }
 

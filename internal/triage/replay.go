@@ -1,8 +1,10 @@
 package triage
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"log/slog"
 
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/internal/servers"
@@ -30,7 +32,7 @@ func ReplayAll(ctx context.Context, paths []string, opts executor.Options) ([]Re
 	}
 	replayed := []Replayed{}
 	if len(inputs) == 0 {
-		opts.Log.Warn("there is nothing to replay: the paths hold no session, case or finding")
+		cmp.Or(opts.Log, slog.Default()).Warn("there is nothing to replay: the paths hold no session, case or finding")
 		return replayed, nil
 	}
 	var cases []*testcase.Case

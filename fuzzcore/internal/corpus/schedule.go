@@ -1,8 +1,10 @@
 package corpus
 
 import (
+	"cmp"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -22,6 +24,10 @@ const (
 	minStay, maxStay = 500 * time.Millisecond, 20 * time.Second
 	// An entry is presumed to have had this many mutants already.
 	presumedRuns = 12
+	// A language's record fades with this time constant, and the least fruitful
+	// language still gets this part of the best one's time.
+	memory     = 2 * time.Minute
+	leastShare = 0.15
 )
 
 // An Entry is a case in the corpus.
@@ -36,35 +42,70 @@ type Entry struct {
 
 // A context is a set of entries between which a server moves cheaply.
 type context struct {
-	entries []*Entry
+	language *language
+	entries  []*Entry
 	// setup is what the first case cost when a worker last came here.
 	setup time.Duration
 }
 
 func (c *context) stay() time.Duration { return max(minStay, min(amortization*c.setup, maxStay)) }
 
+// A language holds the entries whose document is in it. Time is shared among
+// languages first, or the one that is quickest to parse would take all of it.
+type language struct {
+	name     string
+	entries  []*Entry
+	contexts []*context
+	// These two fade.
+	gain, seconds float64
+}
+
+func (l *language) yield() float64 { return (l.gain + 1) / (l.seconds + 1) }
+
 // A Schedule gives each entry energy by its novelty per processor second. It
 // needs no case's full coverage, which most sources cannot tell. It is safe for
 // concurrent use.
 type Schedule struct {
-	mu       sync.Mutex
-	entries  []*Entry
-	contexts map[uint64]*context
+	mu        sync.Mutex
+	entries   []*Entry
+	contexts  map[uint64]*context
+	languages []*language
 }
 
 // Add adds a case that reached some new features, and whose mutants are expected
 // to cost so much.
-func (s *Schedule) Add(c *testcase.Case, contextKey uint64, features int, cost time.Duration) {
+func (s *Schedule) Add(c *testcase.Case, languageName string, contextKey uint64, features int, cost time.Duration) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	in := s.context(languageName, contextKey)
+	e := &Entry{Case: c, context: in, worth: novelty(features + 1), cost: cost}
+	s.entries, in.entries, in.language.entries = append(s.entries, e), append(in.entries, e), append(in.language.entries, e)
+}
+
+func (s *Schedule) context(languageName string, key uint64) *context {
+	if c := s.contexts[key]; c != nil {
+		return c
+	}
+	i := slices.IndexFunc(s.languages, func(l *language) bool { return l.name == languageName })
+	if i < 0 {
+		i, s.languages = len(s.languages), append(s.languages, &language{name: languageName})
+	}
 	if s.contexts == nil {
 		s.contexts = map[uint64]*context{}
 	}
-	if s.contexts[contextKey] == nil {
-		s.contexts[contextKey] = &context{}
+	c := &context{language: s.languages[i]}
+	s.contexts[key], c.language.contexts = c, append(c.language.contexts, c)
+	return c
+}
+
+// neediest returns the language that has had the least time for its yield.
+func (s *Schedule) neediest() *language {
+	best := 0.0
+	for _, l := range s.languages {
+		best = max(best, l.yield())
 	}
-	e := &Entry{Case: c, context: s.contexts[contextKey], worth: novelty(features + 1), cost: cost}
-	s.entries, e.context.entries = append(s.entries, e), append(e.context.entries, e)
+	need := func(l *language) float64 { return max(l.yield(), leastShare*best) / (l.seconds + 1) }
+	return slices.MaxFunc(s.languages, func(a, b *language) int { return cmp.Compare(need(a), need(b)) })
 }
 
 // novelty grows slowly, because the count of features mostly tells how early
@@ -110,9 +151,13 @@ func (c *Cursor) Next(r *rand.Rand) *Entry {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if c.left > 0 && !c.roaming {
-		return tournament(r, c.context.entries, (*Entry).energy)
+		return tournament(r, func() []*Entry { return c.context.entries }, (*Entry).energy)
 	}
-	e := tournament(r, s.entries, func(e *Entry) float64 {
+	l := s.neediest()
+	e := tournament(r, func() []*Entry {
+		// A context that has grown large must not keep the others from their turn.
+		return choose.One(r, [][]*Entry{l.entries, choose.One(r, l.contexts).entries})
+	}, func(e *Entry) float64 {
 		// A long stay is a large stake, so it is made less often.
 		return e.energy() / math.Sqrt(e.context.stay().Seconds())
 	})
@@ -122,12 +167,12 @@ func (c *Cursor) Next(r *rand.Rand) *Entry {
 }
 
 // tournament picks by weight among a sample, half of which is from the newest entries.
-func tournament(r *rand.Rand, entries []*Entry, weight func(*Entry) float64) *Entry {
+func tournament(r *rand.Rand, entries func() []*Entry, weight func(*Entry) float64) *Entry {
 	var sample [candidates]*Entry
 	for i := range sample {
-		from := entries
+		from := entries()
 		if i%2 == 0 {
-			from = entries[len(entries)*3/4:]
+			from = from[len(from)*3/4:]
 		}
 		sample[i] = choose.One(r, from)
 	}
@@ -141,6 +186,12 @@ func (c *Cursor) Report(e *Entry, features int, cost time.Duration) time.Duratio
 	defer c.schedule.mu.Unlock()
 	e.runs++
 	e.worth += novelty(features) / 2
+	fade := math.Exp(-float64(cost) / float64(memory))
+	for _, l := range c.schedule.languages {
+		l.gain, l.seconds = l.gain*fade, l.seconds*fade
+	}
+	e.context.language.gain += novelty(features)
+	e.context.language.seconds += (cost + overhead).Seconds()
 	if c.arrived {
 		c.arrived, c.context.setup = false, cost
 		c.left = c.context.stay()

@@ -29,6 +29,8 @@ const (
 	presumed = 1.5
 	// A mutator gets at most this many times more, or less, than its share.
 	maxFavour = 5.0
+	// A slow mutator gets this many runs early, because its first ones find the most.
+	trialRuns = 3
 )
 
 // A ledger credits mutators with new coverage per processor second, and gives
@@ -70,6 +72,9 @@ func (l *ledger) draw(r *rand.Rand, allowed func(i int) bool) int {
 		}
 		favour := (a.gain/meanYield + presumed) / (a.seconds + presumed)
 		cost := (a.seconds + meanCost*a.slowness) / (a.runs + 1)
+		if a.Runs < trialRuns {
+			cost = meanCost
+		}
 		return a.share * max(1/maxFavour, min(favour, maxFavour)) / cost
 	})
 }

@@ -32,10 +32,11 @@ func (s scenario) slowness() float64 {
 // livingScenarios starts with the two that the text strategy has.
 func livingScenarios() []scenario {
 	return []scenario{
-		{name: "opening text", share: 36, play: inOpeningText},
-		{name: "paste", share: 12, play: paste},
+		{name: "opening text", share: 24, play: inOpeningText},
+		{name: "paste", share: 8, play: paste},
 		{name: "ask again", share: 5, play: (*draft).finish},
-		{name: "new code", share: 8, play: newCode},
+		{name: "many changes", share: 12, play: manyChanges},
+		{name: "new code", share: 14, play: newCode},
 		{name: "type", share: 3, play: typeKeys},
 		{name: "backspace", share: 1, play: backspace},
 		{name: "undo", share: 1, play: undo},
@@ -46,6 +47,7 @@ func livingScenarios() []scenario {
 		{name: "accept offer", share: 3, play: acceptOffer},
 		{name: "cross", share: 2, play: cross},
 		{name: "parent's steps", share: 1.5, disturbs: true, play: underOldSteps},
+		{name: "new program", share: 1, disturbs: true, play: newProgram},
 		{name: "excerpt", share: 2, disturbs: true, play: excerpt},
 		{name: "header", share: 1, disturbs: true, play: changeHeader},
 		{name: "other file", share: 1.5, disturbs: true, play: otherFile},
@@ -62,18 +64,38 @@ func inOpeningText(d *draft) bool {
 	return len(edits) > 0 && d.finish()
 }
 
-// newCode puts a generated program after the document, or in place of its body.
+// manyChanges gets more from one parse, most of whose cost does not depend on the text.
+func manyChanges(d *draft) bool {
+	edits := d.proposeMany(5 + d.r.IntN(8))
+	d.rewrite(edits...)
+	d.ask(2 * requestsPerChange)
+	return len(edits) > 0
+}
+
+// newCode puts generated programs after the document, or in place of its body.
 func newCode(d *draft) bool {
 	lang := d.source.Lang
 	if !lang.HasGrammar() {
 		return false
 	}
-	program := stage1.Generate(d.r, lang, d.pool)
-	e := text.Edit{Start: len(d.text), End: len(d.text), Text: "\n" + program[d.parser.Parse(lang, program).HeaderEnd():]}
+	e := text.Edit{Start: len(d.text), End: len(d.text)}
+	for range d.few() + d.r.IntN(3) {
+		program := stage1.Generate(d.r, lang, d.pool)
+		e.Text += "\n" + program[d.parser.Parse(lang, program).HeaderEnd():]
+	}
 	if d.chance(0.6) {
 		e.Start = d.source.From
 	}
 	d.rewrite(e)
+	return d.finish()
+}
+
+// newProgram starts the document afresh, without its header.
+func newProgram(d *draft) bool {
+	if !d.source.Lang.HasGrammar() {
+		return false
+	}
+	d.rewrite(text.Edit{End: len(d.text), Text: stage1.Generate(d.r, d.source.Lang, d.pool)})
 	return d.finish()
 }
 

@@ -21,7 +21,7 @@ type method struct {
 
 	stats MethodStats
 	// fruitful holds signatures at which it has had a useful reply.
-	fruitful map[uint64]bool
+	fruitful    map[uint64]bool
 	logCost     float64 // a moving mean of the logarithm of nanoseconds
 	unsupported bool    // the server says that it has no such method
 }

@@ -1,0 +1,95 @@
+package corpus
+
+import (
+	"log/slog"
+	"math"
+	"math/rand/v2"
+	"reflect"
+	"testing"
+	"time"
+
+	"github.com/lspproxy/lspproxy/testcase"
+)
+
+func TestAStoreSurvivesATornLog(t *testing.T) {
+	dir, c := t.TempDir(), &testcase.Case{Files: []testcase.File{{Path: "a", Text: "x"}}}
+	want := []Record{{Hash: "one", Kept: true, Cost: time.Second, Features: Features{1, 7, math.MaxUint64}}, {Hash: "two", Seed: true}}
+	for i := range len(want) + 1 {
+		store, cases, err := Load(dir, slog.Default())
+		if err != nil {
+			t.Fatal(err)
+		}
+		records, err := store.OpenLog("build")
+		if err != nil || len(records) != i || i > 0 && (!reflect.DeepEqual(records, want[:i]) || len(cases) != 1) {
+			t.Fatalf("run %d found %+v and %d cases (%v)", i, records, len(cases), err)
+		}
+		if i < len(want) {
+			if err := store.Add(c, want[i]); err != nil {
+				t.Fatal(err)
+			}
+		}
+		store.log.WriteString(`{"hash":"cut sho`)
+		store.Close()
+	}
+	store, _, _ := Load(dir, slog.Default())
+	defer store.Close()
+	if records, _ := store.OpenLog("another build"); records != nil {
+		t.Errorf("another build inherited %+v", records)
+	}
+}
+
+func TestEnergyFollowsNoveltyPerSecond(t *testing.T) {
+	plain, novel, slow := &testcase.Case{}, &testcase.Case{}, &testcase.Case{}
+	var s Schedule
+	for range 4 {
+		s.Add(plain, "c", 0, 1, 10*time.Millisecond)
+	}
+	for range 4 {
+		s.Add(slow, "c", 0, 1, 200*time.Millisecond)
+		s.Add(novel, "c", 0, 500, 10*time.Millisecond)
+		s.Add(plain, "c", 0, 1, 10*time.Millisecond)
+	}
+	picks, cursor, r := map[*testcase.Case]int{}, s.NewCursor(true), rand.New(rand.NewPCG(1, 1))
+	for range 2000 {
+		picks[cursor.Next(r).Case]++
+	}
+	if picks[novel] < 2*picks[plain] || picks[plain] < 5*picks[slow] || picks[slow] == 0 {
+		t.Errorf("picked novel %d, plain %d and slow %d times", picks[novel], picks[plain], picks[slow])
+	}
+}
+
+func TestAWorkerStaysUntilItsSetupHasPaid(t *testing.T) {
+	var s Schedule
+	for context := range uint64(50) {
+		s.Add(&testcase.Case{}, "c", context, 1, time.Millisecond)
+	}
+	cursor, r := s.NewCursor(false), rand.New(rand.NewPCG(1, 1))
+	first := cursor.Next(r)
+	cursor.Report(first, 0, time.Second)
+	stayed := 0
+	for ; cursor.Next(r) == first; stayed++ {
+		cursor.Report(first, 0, 100*time.Millisecond-overhead)
+	}
+	if want := amortization * 10; stayed != want {
+		t.Errorf("stayed for %d cases, want %d", stayed, want)
+	}
+}
+
+func TestAQuickLanguageDoesNotTakeAllTheTime(t *testing.T) {
+	quick, slow := &testcase.Case{}, &testcase.Case{}
+	costs := map[*testcase.Case]time.Duration{quick: 5 * time.Millisecond, slow: 100 * time.Millisecond}
+	var s Schedule
+	s.Add(slow, "cpp", 0, 1, costs[slow])
+	for range 100 {
+		s.Add(quick, "c", 1, 1, costs[quick])
+	}
+	spent, cursor, r := map[*testcase.Case]time.Duration{}, s.NewCursor(false), rand.New(rand.NewPCG(1, 1))
+	for spent[quick]+spent[slow] < time.Minute {
+		e := cursor.Next(r)
+		cursor.Report(e, 1, costs[e.Case])
+		spent[e.Case] += costs[e.Case]
+	}
+	if spent[slow] < 5*time.Second || spent[slow] > 20*time.Second {
+		t.Errorf("the slow language got %v of a minute", spent[slow])
+	}
+}
