@@ -3,13 +3,15 @@ package executor
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 )
 
 // environment returns the server's environment: the user's, with every place
 // that programs write to moved inside the fence.
-func environment(s *scratch, cacheDir string) []string {
+func (t *Target) environment(s *scratch) []string {
+	cacheDir := t.opts.CacheDir
 	home, tmp := filepath.Join(s.dir, "home"), filepath.Join(s.dir, "tmp")
 	forced := map[string]string{
 		"HOME": home, "USERPROFILE": home, "PWD": s.workspace,
@@ -25,6 +27,11 @@ func environment(s *scratch, cacheDir string) []string {
 		// LLVM's symbolizer takes seconds for each crash; we look symbols up ourselves.
 		"LLVM_DISABLE_SYMBOLIZATION": "1",
 		"RUST_BACKTRACE":             "1",
+	}
+	if runtime.NumCPU() == 1 && os.Getenv("GOMAXPROCS") == "" {
+		// With one processor, a Go server that blocks on its input leaves its other
+		// goroutines waiting for the runtime's monitor, up to 20 ms each time.
+		forced["GOMAXPROCS"] = "2"
 	}
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")

@@ -18,7 +18,6 @@ import (
 
 	"github.com/lspproxy/lspproxy/executor/internal/coverage"
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
-	"github.com/lspproxy/lspproxy/executor/internal/replies"
 	"github.com/lspproxy/lspproxy/internal/preset"
 	"github.com/lspproxy/lspproxy/internal/stack"
 	"github.com/lspproxy/lspproxy/testcase"
@@ -39,6 +38,9 @@ type Options struct {
 	Command []string
 	// Coverage names the source of feedback for runners. Empty means "none".
 	Coverage string
+	// CoverModules narrows coverage to the programs and libraries whose file
+	// names match one of these patterns. Empty means the server's own.
+	CoverModules []string
 	// HangTimeout is how long a reply may take. Zero means 10 seconds.
 	HangTimeout time.Duration
 	// MemoryLimit bounds the server's memory in bytes. Zero means 4 GiB.
@@ -65,6 +67,9 @@ type Target struct {
 
 // Open prepares to run the server. It starts no process yet.
 func Open(ctx context.Context, opts Options) (*Target, error) {
+	if opts.HangTimeout < 0 || opts.MemoryLimit < 0 || opts.RestartEvery < 0 {
+		return nil, errors.New("the hang timeout, the memory limit and the cases per process cannot be negative: use 0 for the default")
+	}
 	program, err := launch.Program(opts.Command)
 	if err != nil {
 		return nil, err
@@ -97,17 +102,10 @@ func (t *Target) openCoverage(ctx context.Context) (err error) {
 	if t.opts.CacheDir, err = filepath.Abs(cmp.Or(t.opts.CacheDir, filepath.Join(userCache, "build"))); err != nil {
 		return err
 	}
-	if err := os.MkdirAll(t.opts.CacheDir, 0o700); err != nil {
-		return fmt.Errorf("cannot make the build cache: %w", err)
-	}
 	mode := cmp.Or(t.opts.Coverage, "none")
-	t.coverage, err = coverage.Open(ctx, mode, t.opts.Command, coverage.Options{CacheDir: filepath.Join(userCache, "blocks"), Log: t.opts.Log})
-	if mode == replies.Mode || errors.Is(err, coverage.ErrNoSource) {
-		if mode != replies.Mode {
-			t.opts.Log.Info(err.Error() + "; using the shapes of its replies instead")
-		}
-		t.coverage, err = replies.New(), nil
-	}
+	t.coverage, err = coverage.Open(ctx, mode, t.opts.Command, coverage.Options{
+		CacheDir: filepath.Join(userCache, "blocks"), Modules: t.opts.CoverModules, Log: t.opts.Log,
+	})
 	return err
 }
 

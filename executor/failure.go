@@ -11,6 +11,11 @@ import (
 // exitGrace is how long a dying server may take to print its stack and go.
 const exitGrace = 3 * time.Second
 
+func (s *server) startWatched(spec launch.Spec) (err error) {
+	s.process, err = launch.Start(spec)
+	return err
+}
+
 func (s *server) awaitExit() bool {
 	select {
 	case <-s.process.Done():

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"time"
@@ -96,8 +97,11 @@ func (s *server) launch(c *testcase.Case, covered bool) (err error) {
 		}
 	}
 	opts := s.target.opts
+	if err := os.MkdirAll(opts.CacheDir, 0o700); err != nil {
+		return fmt.Errorf("cannot make the build cache: %w", err)
+	}
 	spec := launch.Spec{
-		Dir: s.scratch.workspace, Env: environment(s.scratch, opts.CacheDir),
+		Dir: s.scratch.workspace, Env: withSanitizerOptions(s.target.environment(s.scratch)),
 		Writable: []string{s.scratch.dir, opts.CacheDir}, MemoryLimit: opts.MemoryLimit, Log: opts.Log,
 	}
 	for _, arg := range opts.Command {
@@ -106,7 +110,7 @@ func (s *server) launch(c *testcase.Case, covered bool) (err error) {
 	if covered {
 		s.process, s.probe, err = s.target.coverage.Start(spec)
 	} else {
-		s.process, err = launch.Start(spec)
+		err = s.startWatched(spec)
 	}
 	if err == nil {
 		s.conn = conn.New(s.process, s.receive)

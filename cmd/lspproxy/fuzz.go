@@ -40,13 +40,14 @@ func newFuzzCommand() *cobra.Command {
 	flags.Float64Var(&opts.Havoc, "havoc", 0, "probability of havoc; with --operators and --splice it sums to 1 (default a third each)")
 	flags.Float64Var(&opts.Operators, "operators", 0, "probability of a string-level operator")
 	flags.Float64Var(&opts.Splice, "splice", 0, "probability of splicing")
-	coverage := flags.String("coverage", "auto", "`mode` of feedback: auto, counters, breakpoints, replies or none")
+	coverage := flags.String("coverage", "auto", "`mode` of feedback: auto, afl, counters, breakpoints, v8, replies or none")
+	modules := flags.StringSlice("cover-module", nil, "cover only programs and libraries whose file name matches this `pattern`")
 	restartEvery := flags.Int("restart-every", 0, "give a server process at most this many cases (default 2000, and 1 for the baselines)")
 	stats := flags.Bool("stats", false, "also print the yield of each mutator and method")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts.Server = server()
-		opts.Server.Coverage, opts.Server.RestartEvery = *coverage, *restartEvery
+		opts.Server.Coverage, opts.Server.CoverModules, opts.Server.RestartEvery = *coverage, *modules, *restartEvery
 		opts.Paths, opts.Server.Command = splitServer(cmd, args)
 		if len(opts.Paths) == 0 && opts.Language == "" && !outdir.Exists(opts.Out) {
 			opts.Paths = recordedSessions(cmd)

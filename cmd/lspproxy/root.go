@@ -25,6 +25,7 @@ func newRootCommand() *cobra.Command {
 		newReplayCommand(),
 		newFuzzCommand(),
 		newFindingsCommand(),
+		newMinimizeCommand(),
 		newSeedsCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true

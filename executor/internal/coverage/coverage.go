@@ -5,7 +5,6 @@
 package coverage
 
 import (
-	"errors"
 	"log/slog"
 
 	"github.com/lspproxy/lspproxy/executor/internal/feature"
@@ -45,10 +44,9 @@ type Probe = feature.Probe
 type Options struct {
 	// CacheDir keeps the scans of binaries. Empty means no cache.
 	CacheDir string
+	// Modules narrows coverage to the programs and libraries whose file names
+	// match one of these patterns. Empty means the server's own.
+	Modules []string
 	// Log receives progress and warnings. Nil discards them.
 	Log *slog.Logger
 }
-
-// ErrNoSource is what the mode "auto" wraps, with the reason, when it cannot
-// see inside a server.
-var ErrNoSource = errors.New("no coverage of the server's code is available")

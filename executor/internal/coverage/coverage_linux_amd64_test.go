@@ -217,19 +217,20 @@ func TestOpenErrors(t *testing.T) {
 	shell := script(t, "read line")
 	for _, test := range []struct {
 		mode, program, want string
-		noSource            bool
 	}{
-		{"auto", shell, "breakpoints need native code", true},
-		{"auto", "no-such-server", "not found", false},
-		{"breakpoints", shell, "use --coverage replies", false},
-		{"counters", buildGo(t), "has no coverage counters: rebuild it with -cover", false},
-		{"counters", realtool.Need(t, "cat"), "is not a Go program", false},
-		{"edges", shell, "use one of auto, counters, breakpoints, none", false},
+		{"auto", "no-such-server", "not found"},
+		{"breakpoints", shell, "breakpoints need native code"},
+		{"counters", buildGo(t), "has no coverage counters: rebuild it with -cover"},
+		{"counters", realtool.Need(t, "cat"), "is not a Go program"},
+		{"edges", shell, "use one of auto, counters, breakpoints, replies, none"},
 	} {
 		_, err := Open(t.Context(), test.mode, []string{test.program}, Options{})
-		if err == nil || !strings.Contains(err.Error(), test.want) || errors.Is(err, ErrNoSource) != test.noSource {
+		if err == nil || !strings.Contains(err.Error(), test.want) {
 			t.Errorf("Open(%s, %s) = %v, want %q", test.mode, test.program, err, test.want)
 		}
+	}
+	if source, err := Open(t.Context(), "auto", []string{shell}, Options{}); err != nil || source.Mode() != "replies" {
+		t.Errorf("an interpreted server gets %v, %v, want replies", source, err)
 	}
 	ctx, cancel := context.WithCancel(t.Context())
 	cancel()

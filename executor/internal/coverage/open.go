@@ -9,8 +9,8 @@ import (
 	"sync"
 
 	"github.com/lspproxy/lspproxy/executor/internal/breakpoints"
-	"github.com/lspproxy/lspproxy/executor/internal/counters"
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
+	"github.com/lspproxy/lspproxy/executor/internal/replies"
 )
 
 // mode is one value of --coverage.
@@ -24,8 +24,11 @@ type mode struct {
 func modes() []mode {
 	return []mode{
 		{"auto", openBest, false},
+		{"afl", openAFL, true},
 		{"counters", openCounters, true},
 		{"breakpoints", openBreakpoints, true},
+		{"v8", openV8, true},
+		{"replies", func(context.Context, server) (Source, error) { return replies.New(), nil }, true},
 		{"none", func(context.Context, server) (Source, error) { return none{}, nil }, false},
 	}
 }
@@ -42,6 +45,7 @@ func Modes() []string {
 // server is what a mode is opened for.
 type server struct {
 	Options
+	command []string
 	program string                             // as the command names it
 	target  func() (breakpoints.Target, error) // what that turns into when it runs
 }
@@ -61,7 +65,7 @@ func Open(ctx context.Context, name string, command []string, opts Options) (Sou
 		opts.Log = slog.New(slog.DiscardHandler)
 	}
 	target := sync.OnceValues(func() (breakpoints.Target, error) { return breakpoints.Inspect(ctx, command) })
-	return modes()[i].open(ctx, server{opts, program, target})
+	return modes()[i].open(ctx, server{opts, command, program, target})
 }
 
 func openBest(ctx context.Context, s server) (Source, error) {
@@ -71,6 +75,9 @@ func openBest(ctx context.Context, s server) (Source, error) {
 			continue
 		}
 		source, err := m.open(ctx, s)
+		if _, blind := source.(*replies.Source); blind {
+			s.Log.Info(fmt.Sprintf("using the shapes of replies as coverage, because %v", reason))
+		}
 		if err == nil {
 			return source, nil
 		}
@@ -80,34 +87,5 @@ func openBest(ctx context.Context, s server) (Source, error) {
 		s.Log.Debug("coverage mode passed over", "mode", m.name, "reason", err)
 		reason = err
 	}
-	return nil, fmt.Errorf("%w: %w", ErrNoSource, reason)
-}
-
-func openCounters(_ context.Context, s server) (Source, error) {
-	source, err := counters.Open(s.program)
-	if err != nil {
-		if target, inspectErr := s.target(); inspectErr == nil && !target.Interpreted() {
-			source, err = counters.Open(target.Program)
-		}
-	}
-	if err != nil {
-		return nil, err
-	}
-	return source, nil
-}
-
-func openBreakpoints(ctx context.Context, s server) (Source, error) {
-	target, err := s.target()
-	if err != nil {
-		return nil, err
-	}
-	if target.Interpreted() {
-		return nil, fmt.Errorf("%s runs in %s, and breakpoints need native code: exec a native server, or use --coverage replies",
-			s.program, target.Program)
-	}
-	source, err := breakpoints.Open(ctx, target, s.CacheDir, s.Log)
-	if err != nil {
-		return nil, err
-	}
-	return source, nil
+	return nil, reason
 }

@@ -13,6 +13,22 @@ type Probe interface {
 	Collect() []Feature
 }
 
+// A Function is a named part of the server's code.
+type Function struct {
+	Name string `json:"name"`
+	// Module is the base name of the program, library or script that holds it.
+	Module string `json:"module"`
+	// Reached counts those of its Blocks that the campaign has ever seen.
+	Blocks  int `json:"blocks"`
+	Reached int `json:"reached"`
+}
+
+// A Lister is a source that can name what it covers.
+type Lister interface {
+	// Functions returns those that have a symbol, reached or not.
+	Functions() ([]Function, error)
+}
+
 type state uint8
 
 const (
@@ -33,6 +49,9 @@ func NewLedger(n int) *Ledger { return &Ledger{states: make([]state, n)} }
 
 // Seen reports whether a hit of the block would be old news.
 func (l *Ledger) Seen(block int) bool { return l.states[block] == seen }
+
+// Reached reports whether the block was ever seen.
+func (l *Ledger) Reached(block int) bool { return l.states[block] != unreached }
 
 // See records the block as seen, and reports whether that is news.
 func (l *Ledger) See(block int) bool {

@@ -11,14 +11,11 @@ import (
 	"sync"
 	"unicode"
 
-	"github.com/lspproxy/lspproxy/executor/internal/coverage"
+	"github.com/lspproxy/lspproxy/executor/internal/feature"
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
 	"github.com/lspproxy/lspproxy/internal/frame"
 	"github.com/lspproxy/lspproxy/internal/reply"
 )
-
-// Mode is the source's name for --coverage.
-const Mode = "replies"
 
 const (
 	// The first items of a list show its shapes, and recursive replies repeat theirs.
@@ -33,41 +30,41 @@ const (
 // A Source holds the shapes that a campaign has seen.
 type Source struct {
 	mu       sync.Mutex
-	seen     map[coverage.Feature]bool // false once forgotten
+	seen     map[feature.Feature]bool // false once forgotten
 	variants map[string]int
 }
 
 // New returns a source that has seen nothing.
 func New() *Source {
-	return &Source{seen: map[coverage.Feature]bool{}, variants: map[string]int{}}
+	return &Source{seen: map[feature.Feature]bool{}, variants: map[string]int{}}
 }
 
-// Mode implements [coverage.Source].
-func (*Source) Mode() string { return Mode }
+// Mode implements coverage.Source.
+func (*Source) Mode() string { return "replies" }
 
-// Build implements [coverage.Source]. Shapes mean the same in every build.
-func (*Source) Build() string { return Mode }
+// Build implements coverage.Source. Shapes mean the same in every build.
+func (*Source) Build() string { return "replies" }
 
-// Start implements [coverage.Source].
-func (s *Source) Start(spec launch.Spec) (*launch.Process, coverage.Probe, error) {
+// Start implements coverage.Source.
+func (s *Source) Start(spec launch.Spec) (*launch.Process, feature.Probe, error) {
 	process, err := launch.Start(spec)
 	return process, &Probe{source: s}, err
 }
 
-// Total implements [coverage.Source].
+// Total implements coverage.Source.
 func (s *Source) Total() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	return len(s.seen)
 }
 
-// Mark implements [coverage.Source].
-func (s *Source) Mark(features []coverage.Feature) { s.set(features, true) }
+// Mark implements coverage.Source.
+func (s *Source) Mark(features []feature.Feature) { s.set(features, true) }
 
-// Forget implements [coverage.Source].
-func (s *Source) Forget(features []coverage.Feature) { s.set(features, false) }
+// Forget implements coverage.Source.
+func (s *Source) Forget(features []feature.Feature) { s.set(features, false) }
 
-func (s *Source) set(features []coverage.Feature, seen bool) {
+func (s *Source) set(features []feature.Feature, seen bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, f := range features {
@@ -75,17 +72,17 @@ func (s *Source) set(features []coverage.Feature, seen bool) {
 	}
 }
 
-// Close implements [coverage.Source].
+// Close implements coverage.Source.
 func (*Source) Close() {}
 
 // A Probe is shown one process's messages.
 type Probe struct {
 	source *Source
-	fresh  []coverage.Feature
+	fresh  []feature.Feature
 }
 
-// Collect implements [coverage.Probe].
-func (p *Probe) Collect() []coverage.Feature {
+// Collect implements coverage.Probe.
+func (p *Probe) Collect() []feature.Feature {
 	fresh := p.fresh
 	p.fresh = nil
 	return fresh
@@ -166,12 +163,12 @@ func gist(message string) string {
 func (p *Probe) add(path, shape string) {
 	h := fnv.New64a()
 	h.Write([]byte(path + "=" + shape))
-	feature, s := h.Sum64(), p.source
-	seen, known := s.seen[feature]
+	f, s := h.Sum64(), p.source
+	seen, known := s.seen[f]
 	if seen || !known && s.variants[path] >= maxVariants {
 		return
 	}
 	s.variants[path]++
-	s.seen[feature] = true
-	p.fresh = append(p.fresh, feature)
+	s.seen[f] = true
+	p.fresh = append(p.fresh, f)
 }

@@ -1,0 +1,8 @@
+package coverage
+
+import (
+	"context"
+	"errors"
+)
+
+func openV8(context.Context, server) (Source, error) { return nil, errors.ErrUnsupported }

@@ -1,0 +1,3 @@
+package executor
+
+func withSanitizerOptions(env []string) []string { return env }
