@@ -1,0 +1,44 @@
+PREFIX ?= $(HOME)/.local
+# TESTFLAGS goes to go test, as in `make test TESTFLAGS=-race`.
+TESTFLAGS ?=
+
+GOPLS_VERSION := v0.19.1
+GOPLS := .tools/gopls-$(GOPLS_VERSION)/gopls
+DEMO := .tools/demo
+
+.PHONY: build install test lint cross bench demo clean
+
+build:
+	go build -o bin/lspproxy ./cmd/lspproxy
+
+install: build
+	install -d "$(DESTDIR)$(PREFIX)/bin"
+	install -m 755 bin/lspproxy "$(DESTDIR)$(PREFIX)/bin/lspproxy"
+
+test:
+	go test $(TESTFLAGS) ./...
+
+lint:
+	golangci-lint run ./...
+	shellcheck .ci/run testdata/sessions/record.sh
+	luacheck --quiet testdata/nvim
+	lua-language-server --check testdata/nvim --checklevel Warning --configpath "$(CURDIR)/.luarc.json" --logpath .tools/luals
+
+# Without cgo there are no grammars, and everything else must still compile.
+cross:
+	for system in linux darwin windows; do CGO_ENABLED=0 GOOS=$$system go build ./... || exit 1; done
+
+# One package at a time, or they would measure each other.
+bench:
+	go test -p 1 -run '^$$' -bench . -timeout 1h ./...
+
+$(GOPLS):
+	GOBIN="$(CURDIR)/$(@D)" go install golang.org/x/tools/gopls@$(GOPLS_VERSION)
+
+# Exit status 1 means that there are findings, which is what the demo is for.
+demo: build $(GOPLS)
+	rm -rf $(DEMO)
+	bin/lspproxy fuzz testdata/sessions/gopls --out $(DEMO) --until-crash --time 5m -- $(GOPLS) || test $$? = 1
+
+clean:
+	rm -rf bin .tools
