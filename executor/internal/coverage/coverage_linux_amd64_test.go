@@ -31,6 +31,7 @@ func TestSources(t *testing.T) {
 		{"C in a wrapper", "breakpoints", func(t *testing.T) string { return wrap(t, buildC(t)) }},
 		{"Go", "breakpoints", func(t *testing.T) string { return buildGo(t) }},
 		{"Go stripped PIE", "breakpoints", func(t *testing.T) string { return buildGo(t, stripped, "-buildmode=pie") }},
+		{"Node", "v8", nodeServer},
 		{"Go cover", "counters", func(t *testing.T) string { return buildGo(t, "-cover", "-covermode=count") }},
 		{"Go cover stripped PIE", "counters", func(t *testing.T) string { return buildGo(t, "-cover", stripped, "-buildmode=pie") }},
 		{"Go cover in a wrapper", "counters", func(t *testing.T) string { return wrap(t, buildGo(t, "-cover", stripped)) }},
@@ -68,7 +69,7 @@ func checkSource(t *testing.T, mode, program string) {
 	}
 
 	resumed := open(t, mode, mode, program)
-	resumed.Mark(append(warm, ^Feature(0)))
+	resumed.Mark(warm)
 	if resumed.Build() != source.Build() || resumed.Total() != len(warm) {
 		t.Errorf("resumed as build %s with %d, want %s with %d", resumed.Build(), resumed.Total(), source.Build(), len(warm))
 	}
@@ -222,7 +223,8 @@ func TestOpenErrors(t *testing.T) {
 		{"breakpoints", shell, "breakpoints need native code"},
 		{"counters", buildGo(t), "has no coverage counters: rebuild it with -cover"},
 		{"counters", realtool.Need(t, "cat"), "is not a Go program"},
-		{"edges", shell, "use one of auto, counters, breakpoints, replies, none"},
+		{"v8", shell, "runs no script in Node"},
+		{"edges", shell, "use one of auto, afl, counters, breakpoints, v8, replies, none"},
 	} {
 		_, err := Open(t.Context(), test.mode, []string{test.program}, Options{})
 		if err == nil || !strings.Contains(err.Error(), test.want) {

@@ -8,10 +8,12 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/lspproxy/lspproxy/executor/internal/feature"
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
 	"github.com/lspproxy/lspproxy/internal/realtool"
 )
@@ -72,7 +74,12 @@ type client struct {
 
 func start(t *testing.T, source Source, program string) client {
 	t.Helper()
-	p, probe, err := source.Start(launch.Spec{Command: []string{program}})
+	return startSpec(t, source, launch.Spec{Command: []string{program}})
+}
+
+func startSpec(t *testing.T, source Source, spec launch.Spec) client {
+	t.Helper()
+	p, probe, err := source.Start(spec)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -114,4 +121,39 @@ func (c client) stderr() string {
 		c.t.Fatal(err)
 	}
 	return string(text)
+}
+
+func listFunctions(t *testing.T, source Source) []feature.Function {
+	t.Helper()
+	list, err := source.(feature.Lister).Functions()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return list
+}
+
+// reached reports whether a function of that name is listed as reached.
+func reached(t *testing.T, source Source, name string) bool {
+	t.Helper()
+	return slices.ContainsFunc(listFunctions(t, source), func(f feature.Function) bool { return f.Name == name && f.Reached > 0 })
+}
+
+func reachedModules(t *testing.T, source Source) (names []string) {
+	t.Helper()
+	for _, f := range listFunctions(t, source) {
+		if f.Reached > 0 {
+			names = append(names, f.Module)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func await(t *testing.T, what string, holds func() bool) {
+	t.Helper()
+	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			t.Fatal("still waiting for", what)
+		}
+	}
 }

@@ -2,7 +2,14 @@ package coverage
 
 import (
 	"context"
-	"errors"
+
+	"github.com/lspproxy/lspproxy/executor/internal/v8"
 )
 
-func openV8(context.Context, server) (Source, error) { return nil, errors.ErrUnsupported }
+func openV8(ctx context.Context, s server) (Source, error) {
+	source, err := v8.Open(ctx, s.command, s.Modules, s.Log)
+	if err != nil {
+		return nil, err
+	}
+	return source, nil
+}
