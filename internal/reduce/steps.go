@@ -1,0 +1,199 @@
+package reduce
+
+import (
+	"slices"
+
+	"github.com/lspproxy/lspproxy/internal/text"
+	"github.com/lspproxy/lspproxy/testcase"
+)
+
+// foldSteps starts the case as late as it can. Most failures need the text as it
+// is at the end and the last request, so a day's session goes in a try or two.
+func foldSteps(r *reducer) {
+	c := r.best
+	for keep := 0; keep < len(c.Steps); keep = max(1, 2*keep) {
+		if folded := fold(c, len(c.Steps)-keep); len(folded.Steps) < len(c.Steps) && r.try(folded) {
+			return
+		}
+	}
+}
+
+func fold(c *testcase.Case, n int) *testcase.Case {
+	d := c.Fold(n)
+	for i, open := range d.Steps {
+		// The open stands in for the last change, whose diagnostics a step may need.
+		for _, step := range c.Steps[:n] {
+			if step.Path == open.Path && (step.Op == testcase.OpOpen || step.Op == testcase.OpEdit) {
+				d.Steps[i].ID = step.ID
+			}
+		}
+	}
+	d.Steps = append(d.Steps, c.Steps[n:]...)
+	return d
+}
+
+// dropSteps removes messages first. That leaves every text as it is, and brings
+// edits together to be merged.
+func dropSteps(r *reducer) {
+	for _, changesText := range []bool{false, true} {
+		c := r.best
+		var indexes []int
+		for i, step := range c.Steps {
+			if (step.Path != "") == changesText {
+				indexes = append(indexes, i)
+			}
+		}
+		bisect(r, indexes, func(chosen []int) *testcase.Case { return without(c, chosen) })
+		foldSteps(r)
+		mergeEdits(r)
+	}
+}
+
+// without returns c as if the steps at the sorted indexes had not been taken.
+func without(c *testcase.Case, indexes []int) *testcase.Case {
+	state := c.StateAt(0)
+	var kept []testcase.Step
+	var undo []testcase.Edit // of the edits to path since the last kept step, in their order
+	path := ""
+	for i, steps := 0, c.Steps; len(steps) > 0; i++ {
+		_, drop := slices.BinarySearch(indexes, i)
+		if len(undo) > 0 && (!drop || steps[0].Op != testcase.OpEdit || steps[0].Path != path) {
+			slices.Reverse(undo)
+			_ = state.Apply(&testcase.Step{Op: testcase.OpEdit, Path: path, Edits: undo}) // They fit by construction.
+			steps, undo = rebased(steps, path, undo), nil
+		}
+		step := steps[0]
+		steps = steps[1:]
+		before := state.Open[step.Path].Text
+		switch {
+		case !drop:
+			kept = append(kept, step)
+			_ = state.Apply(&step) // repair drops a step that has become impossible.
+		case step.Op == testcase.OpEdit && state.Apply(&step) == nil:
+			for _, e := range step.Edits {
+				path, undo, before = step.Path, append(undo, e.Invert(before)), e.Apply(before)
+			}
+		}
+	}
+	return withSteps(c, kept)
+}
+
+// mergeEdits makes one edit of neighbouring ones, such as a word's keystrokes.
+func mergeEdits(r *reducer) {
+	c := r.best
+	var indexes []int // of steps that can join the one before
+	for i, step := range c.Steps {
+		if i > 0 && step.Op == testcase.OpEdit && c.Steps[i-1].Op == testcase.OpEdit && c.Steps[i-1].Path == step.Path {
+			indexes = append(indexes, i)
+		}
+	}
+	bisect(r, indexes, func(chosen []int) *testcase.Case {
+		var steps []testcase.Step
+		for i, step := range c.Steps {
+			if _, joins := slices.BinarySearch(chosen, i); joins {
+				step.Edits = slices.Concat(steps[len(steps)-1].Edits, step.Edits)
+				steps = steps[:len(steps)-1]
+			}
+			steps = append(steps, step)
+		}
+		return withSteps(c, steps)
+	})
+	for i := 0; i < len(r.best.Steps) && !r.stopped(); i++ {
+		if len(r.best.Steps[i].Edits) > 1 {
+			dropEdits(r, i)
+		}
+	}
+}
+
+// dropEdits makes one edit of step i's several, or else removes some.
+func dropEdits(r *reducer, i int) {
+	c := r.best
+	step := c.Steps[i]
+	one := step
+	one.Edits = []testcase.Edit{text.Diff(c.StateAt(i).Open[step.Path].Text, c.StateAt(i + 1).Open[step.Path].Text)}
+	if r.try(withSteps(c, slices.Concat(c.Steps[:i], []testcase.Step{one}, c.Steps[i+1:]))) {
+		return
+	}
+	var apart []testcase.Step
+	var indexes []int
+	for j := range step.Edits {
+		one.Edits = step.Edits[j : j+1]
+		apart, indexes = append(apart, one), append(indexes, i+j)
+	}
+	split := withSteps(c, slices.Concat(c.Steps[:i], apart, c.Steps[i+1:]))
+	bisect(r, indexes, func(chosen []int) *testcase.Case {
+		d, end := without(split, chosen), i+len(apart)-len(chosen)
+		one.Edits = nil
+		for _, part := range d.Steps[i:end] {
+			one.Edits = append(one.Edits, part.Edits...)
+		}
+		return withSteps(d, slices.Replace(d.Steps, i, end, one))
+	})
+}
+
+// simplifications each make a step more ordinary.
+var simplifications = []func(*testcase.Step){
+	func(s *testcase.Step) { s.Async = false },
+	func(s *testcase.Step) { s.Full = false },
+	eachHole(func(p testcase.Place) any { p.Fault = ""; return p }),
+	eachHole(func(ref testcase.Ref) any { ref.Index = 0; return ref }),
+	eachHole(func(ref testcase.Ref) any {
+		if ref.Fallback != nil {
+			return ref.Fallback
+		}
+		return ref
+	}),
+	eachHole(func(ref testcase.Ref) any { ref.Fallback = nil; return ref }),
+}
+
+func eachHole[H any](f func(H) any) func(*testcase.Step) {
+	return func(s *testcase.Step) {
+		s.Params = testcase.MapHoles(s.Params, func(hole any) any {
+			if h, ok := hole.(H); ok {
+				return f(h)
+			}
+			return hole
+		})
+	}
+}
+
+func simplifySteps(r *reducer) {
+	for _, simplify := range simplifications {
+		for i := 0; i < len(r.best.Steps) && !r.stopped(); i++ {
+			c := r.best.Clone()
+			simplify(&c.Steps[i])
+			r.try(c)
+		}
+	}
+}
+
+// trimRaw removes bytes from raw steps.
+func trimRaw(r *reducer) {
+	for i := 0; i < len(r.best.Steps); i++ {
+		c := r.best
+		data := c.Steps[i].Bytes
+		bisect(r, upTo(len(data)), func(chosen []int) *testcase.Case {
+			d := c.Clone()
+			d.Steps[i].Bytes = except(data, chosen)
+			return d
+		})
+	}
+}
+
+func upTo(n int) []int {
+	indexes := make([]int, n)
+	for i := range indexes {
+		indexes[i] = i
+	}
+	return indexes
+}
+
+// except returns the items that are not at the sorted indexes.
+func except[T any](items []T, indexes []int) (rest []T) {
+	for i, item := range items {
+		if _, drop := slices.BinarySearch(indexes, i); !drop {
+			rest = append(rest, item)
+		}
+	}
+	return rest
+}
