@@ -11,9 +11,11 @@ import (
 	"go.lsp.dev/jsonrpc2"
 	"go.lsp.dev/protocol"
 
+	"github.com/lspproxy/lspproxy/executor/internal/oracle"
 	"github.com/lspproxy/lspproxy/executor/internal/replies"
 	"github.com/lspproxy/lspproxy/internal/frame"
 	"github.com/lspproxy/lspproxy/internal/profile"
+	"github.com/lspproxy/lspproxy/internal/transcript"
 	"github.com/lspproxy/lspproxy/internal/workspace"
 )
 
@@ -25,8 +27,15 @@ type call struct {
 	Reply
 	id     int64
 	method string
+	params []byte
 	sent   time.Time
 	done   bool
+
+	// changes counts those that were made to texts before it was sent.
+	changes int
+	// invalid is known as it is sent, and excused once it is answered.
+	invalid, excused bool
+	errorText        string
 }
 
 func (c *call) answered() bool { return c.done }
@@ -44,14 +53,19 @@ func (s *server) marshal(params any) []byte {
 }
 
 func (s *server) notify(method string, params []byte) {
-	s.conn.Send(jsonrpc2.AppendNotification(nil, method, params))
+	s.send(jsonrpc2.AppendNotification(nil, method, params))
+}
+
+func (s *server) send(body []byte) {
+	s.notes.Note(transcript.Event{Send: body})
+	s.conn.Send(body)
 }
 
 func (s *server) request(method string, params []byte, step int) *call {
 	s.lastID++
-	c := &call{Reply: Reply{Step: step}, id: s.lastID, method: method, sent: time.Now()}
+	c := &call{Reply: Reply{Step: step}, id: s.lastID, method: method, params: params, sent: time.Now(), changes: s.changes}
 	s.calls[c.id] = c
-	s.conn.Send(jsonrpc2.AppendCall(nil, jsonrpc2.NewNumberID(c.id), method, params))
+	s.send(jsonrpc2.AppendCall(nil, jsonrpc2.NewNumberID(c.id), method, params))
 	return c
 }
 
@@ -64,6 +78,8 @@ func (s *server) receive(m frame.Message) {
 		s.answer(m)
 	case m.Method == protocol.MethodTextDocumentPublishDiagnostics:
 		s.diagnose(m.Params)
+	case m.Method == protocol.MethodWindowLogMessage || m.Method == protocol.MethodWindowShowMessage:
+		s.checkLog(m.Params)
 	}
 	if probe, ok := s.probe.(*replies.Probe); ok {
 		probe.Observe(method, m)
@@ -75,12 +91,23 @@ func (s *server) complete(m frame.Message) string {
 	id, _ := strconv.ParseInt(string(bytes.Trim(m.ID, `"`)), 10, 64)
 	c := s.calls[id]
 	if c == nil {
+		s.answeredAgain(id)
 		return ""
 	}
 	delete(s.calls, id)
 	c.done, c.Result, c.Elapsed = true, m.Result, time.Since(c.sent)
+	s.answered[0][id] = c
+	s.notes.Note(transcript.Event{Await: id})
+	doc, excused := s.excuse(c)
 	if m.Error != nil {
-		c.Error = cmp.Or(m.Error.Message, "error "+strconv.Itoa(int(m.Error.Code)))
+		c.Error, c.errorText = cmp.Or(m.Error.Message, "error "+strconv.Itoa(int(m.Error.Code))), oracle.ErrorText(m.Error)
+	}
+	switch c.excused = excused; {
+	case excused:
+	case m.Error != nil:
+		s.checkError(c)
+	default:
+		s.checkReply(c, doc)
 	}
 	return c.method
 }
@@ -145,9 +172,11 @@ func (s *server) diagnose(data []byte) {
 		return
 	}
 	path, _ := workspace.Relative(s.scratch.root, params.URI)
-	if doc := s.documents[path]; doc != nil {
+	doc := s.documents[path]
+	if doc != nil {
 		doc.diagnostics, doc.diagnosed = params.Diagnostics, *cmp.Or(params.Version, &doc.version)
 	}
+	s.checkDiagnostics(data, params.URI, doc != nil && params.Version != nil && *params.Version == doc.version)
 }
 
 // barriers are requests that need a parsed file and nothing but its URI, each
@@ -170,6 +199,8 @@ func (s *server) declare(data []byte) {
 	s.info = &ServerInfo{Name: result.ServerInfo.Name, Version: version, Capabilities: result.Capabilities}
 
 	capabilities := profile.Object(result.Capabilities)
+	s.capabilities = capabilities
+	s.readLegend()
 	incremental := json.Number(strconv.Itoa(int(protocol.TextDocumentSyncKindIncremental)))
 	s.incremental = capabilities["textDocumentSync"] == any(incremental) ||
 		profile.Section(capabilities, "textDocumentSync.change") == any(incremental)

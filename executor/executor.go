@@ -14,6 +14,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/lspproxy/lspproxy/executor/internal/coverage"
@@ -47,6 +48,8 @@ type Options struct {
 	MemoryLimit int64
 	// RestartEvery is how many cases a runner gives one process. Zero means 2,000.
 	RestartEvery int
+	// NoOracles turns off some of [Panic], [Memory], [Protocol] and [Desync].
+	NoOracles []Outcome
 	// AllowCommands adds to the commands that workspace/executeCommand may name.
 	AllowCommands []string
 	// CacheDir is the build cache that the server's processes share. Empty means
@@ -63,12 +66,20 @@ type Target struct {
 	coverage coverage.Source
 	stacks   stack.Reader
 	scratch  *scratchArea
+	// starts is set once a process has got through initialize.
+	starts  atomic.Bool
+	runners atomic.Int32
 }
 
 // Open prepares to run the server. It starts no process yet.
 func Open(ctx context.Context, opts Options) (*Target, error) {
 	if opts.HangTimeout < 0 || opts.MemoryLimit < 0 || opts.RestartEvery < 0 {
 		return nil, errors.New("the hang timeout, the memory limit and the cases per process cannot be negative: use 0 for the default")
+	}
+	for _, name := range opts.NoOracles {
+		if !slices.Contains(oracles, name) {
+			return nil, fmt.Errorf("there is no oracle %q to turn off: choose from %s", name, strings.Trim(fmt.Sprint(oracles), "[]"))
+		}
 	}
 	program, err := launch.Program(opts.Command)
 	if err != nil {
@@ -133,24 +144,20 @@ func (t *Target) Replay(ctx context.Context, c *testcase.Case) (*Result, error) 
 	}
 	s, err := t.start(ctx, c, false)
 	if err != nil {
-		return nil, err
+		return t.failedStart(ctx, err)
 	}
 	defer s.close()
-	return s.run(ctx, c, t.opts.HangTimeout)
+	return s.run(ctx, c, t.opts.HangTimeout, func(p *play) error {
+		if p.misled {
+			return nil
+		}
+		if p.watches(Protocol) || p.watches(Panic) {
+			// What follows the last reply, such as another, must be read too.
+			if err := p.await(p.request(p.barrier, p.barrierParams(p.anyDocument()), -1).answered); err != nil {
+				return err
+			}
+		}
+		p.collectPanics(true)
+		return p.findDesync(c)
+	})
 }
-
-// Coverage is what a target's runners have reached together. A feature is a
-// block of the server's code, and is reported by the first result to reach it.
-type Coverage interface {
-	// Mode names the source in use.
-	Mode() string
-	// Build identifies the code. Features of one build mean nothing in another.
-	Build() string
-	// Total counts the features reached.
-	Total() int
-	// Mark counts features as reached.
-	Mark(features []uint64)
-}
-
-// Coverage returns the target's coverage.
-func (t *Target) Coverage() Coverage { return t.coverage }

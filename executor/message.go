@@ -15,6 +15,7 @@ import (
 	"github.com/lspproxy/lspproxy/internal/profile"
 	"github.com/lspproxy/lspproxy/internal/reply"
 	"github.com/lspproxy/lspproxy/internal/text"
+	"github.com/lspproxy/lspproxy/internal/transcript"
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
@@ -32,6 +33,7 @@ func marshalText(params any) []byte {
 
 // message sends a request or a notification.
 func (p *play) message(step *testcase.Step, index int) error {
+	p.invalid = false
 	params, skip, err := p.fill(step.Params)
 	if err != nil {
 		return err
@@ -46,6 +48,7 @@ func (p *play) message(step *testcase.Step, index int) error {
 	}
 	p.exiting = p.exiting || step.Method == protocol.MethodShutdown || step.Method == protocol.MethodExit
 	p.spent = p.spent || slices.Contains(lasting, step.Method)
+	p.misled = p.misled || p.exiting || p.spent
 	c := &call{Reply: Reply{Step: index, Skipped: true, Error: skip}, done: true}
 	switch {
 	case skip != "":
@@ -53,6 +56,7 @@ func (p *play) message(step *testcase.Step, index int) error {
 		p.notify(step.Method, body)
 	default:
 		c = p.request(step.Method, body, index)
+		c.invalid = p.invalid
 	}
 	if step.Op == testcase.OpNotify {
 		return nil
@@ -61,7 +65,10 @@ func (p *play) message(step *testcase.Step, index int) error {
 	if step.Async || p.garbled {
 		return nil
 	}
-	return p.await(c.answered)
+	if err := p.await(c.answered); err != nil {
+		return err
+	}
+	return p.checkDelta()
 }
 
 // reconfigure adopts the settings that a notification announces, and returns it
@@ -109,7 +116,8 @@ func (p *play) raw(data []byte) {
 			return
 		}
 	}
-	p.garbled = true
+	p.garbled, p.misled = true, true
+	p.notes.Note(transcript.Event{Raw: data})
 	p.conn.SendRaw(data)
 }
 
@@ -120,14 +128,11 @@ func (p *play) hangUp() error {
 	const moment = 20 // of the hang limit
 	last := p.request(p.barrier, p.barrierParams(p.anyDocument()), -1)
 	err := p.conn.Await(p.ctx, p.limit/moment, func() bool { return p.broken || last.done })
-	if err == nil || errors.Is(err, conn.ErrTimeout) {
-		p.conn.HangUp(p.limit / moment)
-		err = p.conn.Await(p.ctx, p.limit/moment, func() bool { return false })
+	if err != nil && !errors.Is(err, conn.ErrTimeout) {
+		return err
 	}
-	if errors.Is(err, conn.ErrTimeout) {
-		return nil
-	}
-	return err
+	p.conn.HangUp(p.limit / moment)
+	return p.linger(p.limit / moment)
 }
 
 // fill replaces the holes in parameters, or says why the step must be skipped.
@@ -137,6 +142,7 @@ func (p *play) fill(params any) (filled any, skip string, err error) {
 		case testcase.URI:
 			return p.scratch.uri(string(h))
 		case testcase.Place:
+			p.invalid = p.invalid || h.Fault != ""
 			return p.position(h)
 		case testcase.Ref:
 			var candidates []any
@@ -149,6 +155,7 @@ func (p *play) fill(params any) (filled any, skip string, err error) {
 			if h.Fallback == nil {
 				skip = "the step that it depends on gave nothing"
 			}
+			p.invalid = true // It was meant for another text.
 			return h.Fallback
 		}
 		return hole
@@ -163,6 +170,8 @@ func (p *play) candidates(ref testcase.Ref) ([]any, error) {
 				return nil, err
 			}
 		}
+		// An item from an excused reply, or about an earlier text, is no valid parameter.
+		p.invalid = p.invalid || c.excused || c.changes != p.changes && ref.Pick != "resultId"
 		if _, ok := p.decoded[c]; !ok {
 			p.decoded[c] = reply.Decode(c.Result)
 		}
@@ -175,13 +184,16 @@ func (p *play) candidates(ref testcase.Ref) ([]any, error) {
 	return reply.Pick(reply.Decode(p.documents[name].diagnostics), ref.Pick), nil
 }
 
-func (p *play) position(place testcase.Place) text.Position {
-	content, _ := p.state.Text(place.Path)
-	m := p.mappers[place.Path]
-	if m == nil || m.Text() != content {
-		m = text.NewMapper(content, p.encoding)
-		p.mappers[place.Path] = m
+func (s *server) mapper(path string) *text.Mapper {
+	content, _ := s.state.Text(path)
+	if m := s.mappers[path]; m == nil || m.Text() != content {
+		s.mappers[path] = text.NewMapper(content, s.encoding)
 	}
+	return s.mappers[path]
+}
+
+func (p *play) position(place testcase.Place) text.Position {
+	m := p.mapper(place.Path)
 	position := m.OffsetPosition(place.Offset)
 	switch place.Fault {
 	case testcase.PastLine:

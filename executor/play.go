@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"path"
 	"slices"
 	"time"
 
@@ -12,6 +11,7 @@ import (
 
 	"github.com/lspproxy/lspproxy/executor/internal/conn"
 	"github.com/lspproxy/lspproxy/internal/text"
+	"github.com/lspproxy/lspproxy/internal/transcript"
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
@@ -29,7 +29,6 @@ type play struct {
 	labelled map[int]*call
 	changed  map[int]string // the path of each labelled open or edit
 	decoded  map[*call]any
-	mappers  map[string]*text.Mapper
 	// lastChange is the index in the case of the last step that changed a text.
 	lastChange int
 	// garbled is set after raw bytes, and exiting after shutdown or exit. Either
@@ -37,41 +36,76 @@ type play struct {
 	garbled, exiting bool
 	// broken is set if raw bytes were not whole messages.
 	broken bool
+	// invalid is set if the parameters being filled are wrong on purpose, or stale.
+	invalid bool
+	// sawLoneCR is set if an edit was made to a text that has one.
+	sawLoneCR bool
 }
 
-// run plays a case and reports on it. After a failure the server is spent.
-func (s *server) run(ctx context.Context, c *testcase.Case, limit time.Duration) (*Result, error) {
-	p := &play{
-		server: s, ctx: ctx, limit: limit,
-		labelled: map[int]*call{}, changed: map[int]string{}, decoded: map[*call]any{}, mappers: map[string]*text.Mapper{},
-	}
+func (s *server) newPlay(ctx context.Context, c *testcase.Case, limit time.Duration) *play {
+	p := &play{server: s, ctx: ctx, limit: limit, labelled: map[int]*call{}, changed: map[int]string{}, decoded: map[*call]any{}}
 	p.steps, p.first = s.transition(c)
-	s.offered = nil
+	s.offered, s.mappers = nil, map[string]*text.Mapper{}
 	s.conn.ForgetStderr()
-	err := p.playAll()
-	s.journal = append(s.journal, journalEntry{c: c, played: p.steps, barriers: p.first + len(c.Steps)})
+	return p
+}
 
+func (p *play) entry(c *testcase.Case) journalEntry {
+	return journalEntry{c: c, played: p.steps, barriers: p.first + len(c.Steps)}
+}
+
+// run plays a case, then has inspect look the server over, and reports. After a
+// fatal outcome the server is spent.
+func (s *server) run(ctx context.Context, c *testcase.Case, limit time.Duration, inspect func(*play) error) (*Result, error) {
+	p := s.newPlay(ctx, c, limit)
 	result := &Result{Outcome: OK}
+	err := p.playAll()
+	if err == nil {
+		result.observe = p.observer(c)
+		err = inspect(p)
+	}
+	s.journal = append(s.journal, p.entry(c))
 	switch {
+	case err == nil:
 	case errors.Is(err, conn.ErrClosed):
 		result.Outcome, result.Failure = p.died()
+	case errors.Is(err, conn.ErrGarbled), p.ignored(err):
+		s.spent = true
 	case errors.Is(err, conn.ErrTimeout):
 		result.Outcome, result.Failure = p.hung()
-	case err != nil:
+	default:
 		s.spent = true
 		return nil, err
-	default:
-		result.observe = p.observer(c)
 	}
-	for _, request := range p.requests {
-		result.Replies = append(result.Replies, request.Reply)
-	}
+	p.conclude(result)
 	if s.probe != nil {
 		result.Features = s.probe.Collect()
 	}
 	cpu := s.process.CPU()
-	result.CPU, s.cpu, result.Server = cpu-s.cpu, cpu, s.info
+	result.CPU, s.cpu = cpu-s.cpu, cpu
 	return result, nil
+}
+
+// conclude adds the replies, and what the oracles found in a server that lives.
+func (p *play) conclude(result *Result) {
+	result.Server = p.info
+	for _, request := range p.requests {
+		result.Replies = append(result.Replies, request.Reply)
+	}
+	faults := p.takeFaults()
+	switch {
+	case result.Outcome == Memory && !p.watches(Memory):
+		result.Outcome, result.Failure = OK, Failure{}
+	case result.Outcome == OK && len(faults) > 0:
+		// A panic often explains a bad reply, so the outcomes have an order.
+		slices.SortStableFunc(faults, func(a, b fault) int { return slices.Index(oracles, a.outcome) - slices.Index(oracles, b.outcome) })
+		result.Outcome, result.Failure, result.faults = faults[0].outcome, faults[0].Failure, faults
+	}
+	if t := transcript.From(p.ctx); t != nil {
+		for _, f := range result.faults {
+			t.Evidence[f.Signature] = f.evidence
+		}
+	}
 }
 
 func (p *play) playAll() error {
@@ -124,75 +158,11 @@ func (p *play) play(step *testcase.Step, index int) error {
 		return err
 	}
 	if step.Op != testcase.OpSave {
-		p.lastChange = index
+		p.lastChange, p.changes = index, p.changes+1
+		p.edited = p.edited || step.Op != testcase.OpOpen
 	}
 	if step.ID != 0 {
 		p.changed[step.ID] = step.Path
 	}
 	return p.synchronize(step, before)
-}
-
-// synchronize tells the disk and the server of a step that the state has taken.
-func (p *play) synchronize(step *testcase.Step, before string) error {
-	id := map[string]any{"uri": p.scratch.uri(step.Path)}
-	params := map[string]any{"textDocument": id}
-	now := p.state.Open[step.Path]
-	switch step.Op {
-	case testcase.OpOpen:
-		// Versions never repeat, so late diagnostics are not taken for new ones.
-		p.lastID++
-		p.documents[step.Path] = &document{version: int(p.lastID), unsettled: true}
-		id["languageId"], id["version"], id["text"] = now.Language, p.lastID, now.Text
-		p.notify(protocol.MethodTextDocumentDidOpen, marshalText(params))
-	case testcase.OpEdit:
-		if len(step.Edits) == 0 {
-			return nil
-		}
-		p.lastID++
-		doc := p.documents[step.Path]
-		doc.version, doc.unsettled = int(p.lastID), true
-		id["version"], params["contentChanges"] = doc.version, p.contentChanges(step, before, now.Text)
-		p.notify(protocol.MethodTextDocumentDidChange, marshalText(params))
-	case testcase.OpSave:
-		if err := p.writeFile(step.Path, now.Text, false); err != nil {
-			return err
-		}
-		if p.saveText {
-			params["text"] = now.Text
-		}
-		p.notify(protocol.MethodTextDocumentDidSave, marshalText(params))
-	case testcase.OpClose:
-		// Closing would cancel the work that the last change asked for.
-		if err := p.settle(step.Path); err != nil {
-			return err
-		}
-		delete(p.documents, step.Path)
-		p.notify(protocol.MethodTextDocumentDidClose, marshalText(params))
-	case testcase.OpDisk:
-		return p.writeFile(step.Path, step.Text, step.Delete)
-	}
-	return nil
-}
-
-func (p *play) contentChanges(step *testcase.Step, before, after string) []any {
-	if step.Full || !p.incremental {
-		return []any{map[string]any{"text": after}}
-	}
-	changes := make([]any, len(step.Edits))
-	for i, e := range step.Edits {
-		e = e.Widen(before)
-		changes[i] = map[string]any{"range": text.NewMapper(before, p.encoding).OffsetsRange(e.Start, e.End), "text": e.Text}
-		before = e.Apply(before)
-	}
-	return changes
-}
-
-func (p *play) writeFile(name, content string, remove bool) error {
-	if err := p.flush(); err != nil {
-		return err
-	}
-	if remove {
-		return p.scratch.files.RemoveAll(path.Join("workspace", name))
-	}
-	return p.scratch.write("workspace", name, content)
 }

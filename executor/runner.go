@@ -19,6 +19,10 @@ const (
 	minSuspicion    = 2 * time.Second
 	// The first case of a process pays for cold caches and for every breakpoint.
 	coldFactor = 4
+	// Looking for a desync takes at most one part in this many of a runner's time.
+	desyncShare = 32
+	// A spare starts this many cases before a process is due to be replaced.
+	spareLead = 100
 )
 
 // A Runner feeds cases to long-lived processes, sending each only its difference
@@ -26,39 +30,65 @@ const (
 type Runner struct {
 	target  *Target
 	servers []*server // most recently used last
+	spare   *spare
 	journal Journal
 	slowest time.Duration
+	// busy is the time spent on cases, and comparing its part for the desync oracle.
+	busy, comparing time.Duration
 }
 
 // NewRunner returns a runner whose results carry the target's coverage.
-func (t *Target) NewRunner() *Runner { return &Runner{target: t} }
+func (t *Target) NewRunner() *Runner {
+	t.runners.Add(1)
+	return &Runner{target: t}
+}
 
 // Run runs a valid case. An error means that it could not be run; what the
 // server did is in the result. The runner keeps c, which must not change.
 func (r *Runner) Run(ctx context.Context, c *testcase.Case) (*Result, error) {
 	s, err := r.serverFor(ctx, c)
 	if err != nil {
-		return nil, err
+		r.journal = Journal{[]journalEntry{{c: c}}}
+		return r.target.failedStart(ctx, err)
 	}
-	hangTimeout := r.target.opts.HangTimeout
-	limit, warm := hangTimeout*coldFactor, len(s.journal) > 0
-	if warm {
-		limit = min(hangTimeout, max(minSuspicion, suspicionFactor*r.slowest))
-	} else if r.target.opts.RestartEvery == 1 && r.journal.Len() > 0 {
-		limit = hangTimeout
-	}
-	result, err := s.run(ctx, c, limit)
-	r.journal = Journal{s.journal}
-	if warm && err == nil && result.Outcome == OK {
+	started, warm := time.Now(), len(s.journal) > 0
+	result, err := s.run(ctx, c, r.limit(warm), func(p *play) error { return r.inspect(p, c) })
+	r.journal, r.busy = Journal{s.journal}, r.busy+time.Since(started)
+	if warm && err == nil && !result.Outcome.Fatal() {
 		// The peak decays, so that one slow case does not slow every later hang.
-		r.slowest = max(result.CPU, r.slowest-r.slowest/256)
+		r.slowest = max(min(result.CPU, time.Since(started)), r.slowest-r.slowest/256)
 	}
-	if s.spent || len(s.journal) >= r.target.opts.RestartEvery {
+	left := r.target.opts.RestartEvery - len(s.journal)
+	if err == nil && (s.spent || left <= spareLead) {
+		r.prepareSpare(s.key, s.journal[max(0, len(s.journal)-2)].c)
+	}
+	if s.spent || left <= 0 {
 		s.close()
 	} else {
 		r.servers = append(r.servers, s)
 	}
 	return result, err
+}
+
+func (r *Runner) limit(warm bool) time.Duration {
+	hangTimeout := r.target.opts.HangTimeout
+	switch {
+	case warm:
+		return min(hangTimeout, max(minSuspicion, suspicionFactor*r.slowest))
+	case r.target.opts.RestartEvery == 1 && r.journal.Len() > 0:
+		return hangTimeout
+	}
+	return hangTimeout * coldFactor
+}
+
+func (r *Runner) inspect(p *play, c *testcase.Case) error {
+	p.collectPanics(false)
+	if r.comparing > r.busy/desyncShare {
+		return nil
+	}
+	defer func(started time.Time) { r.comparing += time.Since(started) }(time.Now())
+	p.limit = r.target.opts.HangTimeout // Reopening is slow, like a start.
+	return p.suspectDesync(c)
 }
 
 // serverFor takes a process that suits c out of the list, or starts one.
@@ -73,20 +103,29 @@ func (r *Runner) serverFor(ctx context.Context, c *testcase.Case) (*server, erro
 		r.servers[0].close()
 		r.servers = r.servers[1:]
 	}
-	s, err := r.target.start(ctx, c, true)
-	if err == nil {
-		s.key = key
+	s := r.takeSpare(ctx, key)
+	if s == nil {
+		var err error
+		if s, err = r.target.start(ctx, c, true); err != nil {
+			return nil, err
+		}
+	} else if r.journal.Len() < spareLead {
+		// Where a process has just died young, so may the next.
+		r.prepareSpare(key, s.journal[0].c)
 	}
-	return s, err
+	s.key = key
+	return s, nil
 }
 
 // Journal returns what the process that ran the last case has been sent.
 func (r *Runner) Journal() Journal { return r.journal }
 
-// Close ends the runner's processes.
+// Close ends the runner's processes. Call it once.
 func (r *Runner) Close() {
 	for _, s := range r.servers {
 		s.close()
 	}
 	r.servers = nil
+	r.dropSpare()
+	r.target.runners.Add(-1)
 }

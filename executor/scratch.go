@@ -131,3 +131,8 @@ func (s *scratch) remove() {
 	s.files.Close()
 	removeAll(s.dir)
 }
+
+// hide makes the paths in a server's words relative, as they are in a case.
+func (s *scratch) hide(words string) string {
+	return strings.NewReplacer(s.uri(".")+"/", "", s.workspace+string(filepath.Separator), "").Replace(words)
+}

@@ -2,11 +2,9 @@ package executor
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"time"
 
 	"go.lsp.dev/protocol"
@@ -14,10 +12,11 @@ import (
 	"github.com/lspproxy/lspproxy/executor/internal/conn"
 	"github.com/lspproxy/lspproxy/executor/internal/coverage"
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
+	"github.com/lspproxy/lspproxy/executor/internal/oracle"
 	"github.com/lspproxy/lspproxy/internal/frame"
-	"github.com/lspproxy/lspproxy/internal/preset"
 	"github.com/lspproxy/lspproxy/internal/profile"
 	"github.com/lspproxy/lspproxy/internal/text"
+	"github.com/lspproxy/lspproxy/internal/transcript"
 	"github.com/lspproxy/lspproxy/internal/workspace"
 	"github.com/lspproxy/lspproxy/testcase"
 )
@@ -30,18 +29,22 @@ type server struct {
 	target  *Target
 	scratch *scratch
 	process *launch.Process
-	probe   coverage.Probe // nil without coverage
-	conn    *conn.Conn     // nil once closed
+	probe   coverage.Probe  // nil without coverage
+	conn    *conn.Conn      // nil once closed
+	notes   *transcript.Run // nil unless a replay is being written down
+	watch
 
-	info        *ServerInfo
-	encoding    text.Encoding
-	incremental bool
-	saveText    bool
-	barrier     string
-	settings    map[string]any
+	info         *ServerInfo
+	capabilities map[string]any
+	encoding     text.Encoding
+	incremental  bool
+	saveText     bool
+	barrier      string
+	settings     map[string]any
 
 	state     *testcase.State
 	documents map[string]*document
+	mappers   map[string]*text.Mapper
 	calls     map[int64]*call // unanswered
 	lastID    int64
 	offered   [][]byte // the parameters of workspace/applyEdit in this case
@@ -65,47 +68,68 @@ type document struct {
 	diagnostics []byte
 }
 
+// newServer lays out the case's files for a process that is yet to start.
+func (t *Target) newServer(ctx context.Context, c *testcase.Case, scratch *scratch) (*server, error) {
+	s := &server{
+		target: t, scratch: scratch, state: c.StateAt(0),
+		documents: map[string]*document{}, calls: map[int64]*call{}, mappers: map[string]*text.Mapper{},
+		watch: watch{answered: [2]map[int64]*call{{}}, tokens: map[string]oracle.Tokens{}},
+		notes: transcript.From(ctx).Begin(transcript.Run{Command: t.opts.Command, Root: scratch.workspace, RootURI: scratch.uri(".")}),
+	}
+	for _, f := range c.Files {
+		if err := s.put(f.Path, f.Text); err != nil {
+			return nil, err
+		}
+	}
+	return s, nil
+}
+
 // start starts a process on the case's files and initialises it.
 func (t *Target) start(ctx context.Context, c *testcase.Case, covered bool) (*server, error) {
 	scratch, err := t.scratch.newScratch()
 	if err != nil {
 		return nil, err
 	}
-	s := &server{
-		target: t, scratch: scratch, state: c.StateAt(0),
-		documents: map[string]*document{}, calls: map[int64]*call{},
+	s, err := t.newServer(ctx, c, scratch)
+	if err != nil {
+		scratch.remove()
+		return nil, err
 	}
-	if err = s.launch(c, covered); err == nil {
+	if err = s.launch(covered); err == nil {
 		err = s.initialize(ctx, c.Profile)
 	}
 	if err != nil {
 		s.close()
 		return nil, err
 	}
+	t.starts.Store(true)
 	return s, nil
 }
 
-func (s *server) launch(c *testcase.Case, covered bool) (err error) {
-	for _, f := range c.Files {
-		if err := s.scratch.write("workspace", f.Path, f.Text); err != nil {
-			return err
+// spec says how to start the server in a scratch folder.
+func (t *Target) spec(scratch *scratch) (spec launch.Spec, err error) {
+	for name, content := range t.preset.Home {
+		if err := scratch.write("home", name, content); err != nil {
+			return spec, err
 		}
 	}
-	for name, content := range s.target.preset.Home {
-		if err := s.scratch.write("home", name, content); err != nil {
-			return err
-		}
+	if err := os.MkdirAll(t.opts.CacheDir, 0o700); err != nil {
+		return spec, fmt.Errorf("cannot make the build cache: %w", err)
 	}
-	opts := s.target.opts
-	if err := os.MkdirAll(opts.CacheDir, 0o700); err != nil {
-		return fmt.Errorf("cannot make the build cache: %w", err)
+	spec = launch.Spec{
+		Dir: scratch.workspace, Env: withSanitizerOptions(t.environment(scratch)),
+		Writable: []string{scratch.dir, t.opts.CacheDir}, MemoryLimit: t.opts.MemoryLimit, Log: t.opts.Log,
 	}
-	spec := launch.Spec{
-		Dir: s.scratch.workspace, Env: withSanitizerOptions(s.target.environment(s.scratch)),
-		Writable: []string{s.scratch.dir, opts.CacheDir}, MemoryLimit: opts.MemoryLimit, Log: opts.Log,
+	for _, arg := range t.opts.Command {
+		spec.Command = append(spec.Command, scratch.expand.Replace(arg))
 	}
-	for _, arg := range opts.Command {
-		spec.Command = append(spec.Command, s.scratch.expand.Replace(arg))
+	return spec, nil
+}
+
+func (s *server) launch(covered bool) error {
+	spec, err := s.target.spec(s.scratch)
+	if err != nil {
+		return err
 	}
 	if covered {
 		s.process, s.probe, err = s.target.coverage.Start(spec)
@@ -113,7 +137,7 @@ func (s *server) launch(c *testcase.Case, covered bool) (err error) {
 		err = s.startWatched(spec)
 	}
 	if err == nil {
-		s.conn = conn.New(s.process, s.receive)
+		s.conn = conn.New(s.process, conn.Handler{Message: s.receive, Garbage: s.garbage})
 	}
 	return err
 }
@@ -152,27 +176,9 @@ func (s *server) initialize(ctx context.Context, p testcase.Profile) error {
 
 func (s *server) configure(settings map[string]any) {
 	s.settings = profile.Merge(settings, profile.Object(s.target.preset.Settings))
-}
-
-// A StartError means that a server did not get through initialize.
-type StartError struct{ message string }
-
-func (e *StartError) Error() string { return e.message }
-
-func (s *server) startError(cause error) error {
-	if errors.Is(cause, context.Canceled) || errors.Is(cause, context.DeadlineExceeded) {
-		return cause
+	if s.notes != nil {
+		s.notes.Note(transcript.Event{Settings: s.marshal(s.settings)})
 	}
-	reason := cause.Error()
-	if errors.Is(cause, conn.ErrClosed) && s.awaitExit() {
-		reason = "it " + describeExit(s.process.Exit())
-	}
-	message := fmt.Sprintf("%s did not start: %s. Check that the command speaks LSP on standard input and output",
-		preset.ProgramName(s.target.opts.Command), reason)
-	if lines := strings.Split(strings.TrimSpace(s.kill()), "\n"); lines[0] != "" {
-		message += fmt.Sprintf(". Its last words:\n%.2000s", strings.Join(lines[max(0, len(lines)-8):], "\n"))
-	}
-	return &StartError{message}
 }
 
 // kill ends the process and returns its stderr.

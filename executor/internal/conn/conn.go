@@ -8,6 +8,9 @@ package conn
 import (
 	"context"
 	"errors"
+	"fmt"
+	"io"
+	"iter"
 	"time"
 
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
@@ -20,6 +23,8 @@ const (
 	maxMessage = 64 << 20
 	// A server that has this much to read is not reading: answers to it are dropped.
 	maxBacklog = 16 << 20
+	// A server that writes this much text between two messages is not logging.
+	maxStray = 1 << 20
 	// patienceFactor bounds the wait for a server that is working but, on a busy
 	// machine, has not had its limit's worth of processor time.
 	patienceFactor = 6
@@ -30,27 +35,46 @@ var (
 	ErrClosed = errors.New("the server closed its output")
 	// ErrTimeout means that the awaited condition did not come true in time.
 	ErrTimeout = errors.New("the server did not answer in time")
+	// ErrIdle is the ErrTimeout of a server that was not working either.
+	ErrIdle = fmt.Errorf("%w, and is idle", ErrTimeout)
+	// ErrGarbled means that a message was lost, or drowned in other output.
+	ErrGarbled = errors.New("it writes something that is not LSP")
 )
+
+// A Handler takes a server's output.
+type Handler struct {
+	Message func(frame.Message)
+	// Garbage gets what is no message, and a phrase that says what it is.
+	Garbage func(problem string, data []byte)
+}
+
+// An arrival is a message, or else garbage.
+type arrival struct {
+	message frame.Message
+	problem string
+	data    []byte
+	lost    bool
+}
 
 // A Conn is a connection to a server.
 type Conn struct {
 	process *launch.Process
-	handle  func(frame.Message)
+	handle  Handler
 	outbox  []byte
 	writes  chan []byte
-	reads   chan frame.Message
+	reads   chan arrival
 	closed  chan struct{}
 	stderr  *stderrLog
 	timer   *time.Timer
 }
 
-// New takes over a process. Await calls handle with each message from it.
-func New(process *launch.Process, handle func(frame.Message)) *Conn {
+// New takes over a process. Await hands its output to handle.
+func New(process *launch.Process, handle Handler) *Conn {
 	c := &Conn{
 		process: process,
 		handle:  handle,
 		writes:  make(chan []byte),
-		reads:   make(chan frame.Message, 4),
+		reads:   make(chan arrival, 4),
 		closed:  make(chan struct{}),
 		stderr:  drain(process.Stderr),
 		timer:   time.NewTimer(time.Hour),
@@ -62,24 +86,51 @@ func New(process *launch.Process, handle func(frame.Message)) *Conn {
 
 func (c *Conn) read() {
 	defer close(c.reads)
-	frames := frame.NewReader(c.process.Stdout, maxMessage)
-	for {
-		f, err := frames.Next()
-		if tooLarge := new(*frame.TooLargeError); err != nil && !errors.As(err, tooLarge) {
-			return
-		}
-		if f.Body == nil {
-			continue
-		}
-		m, err := frame.Scan(f.Body)
-		if err != nil {
-			continue
-		}
+	for a := range arrivals(c.process.Stdout) {
 		select {
-		case c.reads <- m:
+		case c.reads <- a:
 		case <-c.closed:
 			return
 		}
+	}
+}
+
+func arrivals(output io.Reader) iter.Seq[arrival] {
+	return func(yield func(arrival) bool) {
+		frames := frame.NewReader(output, maxMessage)
+		for stray, more := 0, true; more; {
+			f, err := frames.Next()
+			switch _, tooLarge := errors.AsType[*frame.TooLargeError](err); {
+			case tooLarge:
+				more = yield(arrival{problem: "a message is too large to read", data: []byte(err.Error()), lost: true})
+			case err != nil:
+				return
+			case f.Body == nil:
+				stray += len(f.Stray)
+				more = yield(arrival{problem: "stray text on standard output", data: f.Stray, lost: stray > maxStray})
+			default:
+				a := arrival{}
+				if a.message, err = frame.Scan(f.Body); err != nil {
+					a = arrival{problem: "a message is not JSON-RPC, or not as long as its header says", data: f.Body, lost: true}
+				}
+				stray, more = 0, yield(a)
+			}
+		}
+	}
+}
+
+// Feed hands a process's whole output to a handler.
+func Feed(output io.Reader, handle Handler) {
+	for a := range arrivals(output) {
+		a.deliver(handle)
+	}
+}
+
+func (a arrival) deliver(handle Handler) {
+	if a.problem == "" {
+		handle.Message(a.message)
+	} else {
+		handle.Garbage(a.problem, a.data)
 	}
 }
 
@@ -119,14 +170,16 @@ func (c *Conn) Await(ctx context.Context, limit time.Duration, done func() bool)
 		select {
 		case writes <- c.outbox:
 			c.outbox = nil
-		case m, ok := <-c.reads:
+		case a, ok := <-c.reads:
 			if !ok {
 				return ErrClosed
 			}
-			c.handle(m)
+			if a.deliver(c.handle); a.lost {
+				return ErrGarbled
+			}
 		case <-c.timer.C:
-			if watch.stalled(c.process.CPU(), limit) {
-				return ErrTimeout
+			if err := watch.stalled(c.process.CPU(), limit); err != nil {
+				return err
 			}
 			c.timer.Reset(limit / checksPerLimit)
 		case <-ctx.Done():
@@ -144,7 +197,7 @@ type stallWatch struct {
 	first, last time.Duration
 }
 
-func (w *stallWatch) stalled(cpu, limit time.Duration) bool {
+func (w *stallWatch) stalled(cpu, limit time.Duration) error {
 	interval := limit / checksPerLimit
 	if w.checks++; w.checks == 1 {
 		w.first = cpu
@@ -152,7 +205,13 @@ func (w *stallWatch) stalled(cpu, limit time.Duration) bool {
 	idle := cpu-w.last < interval/20
 	w.last = cpu
 	spent := cpu-w.first+interval >= limit*9/10
-	return w.checks >= checksPerLimit && (idle || spent) || w.checks >= checksPerLimit*patienceFactor
+	switch {
+	case w.checks >= checksPerLimit && idle:
+		return ErrIdle
+	case w.checks >= checksPerLimit && spent, w.checks >= checksPerLimit*patienceFactor:
+		return ErrTimeout
+	}
+	return nil
 }
 
 // HangUp ends the server's input after what was already handed over.
@@ -165,6 +224,21 @@ func (c *Conn) HangUp(limit time.Duration) {
 
 // ForgetStderr drops all but the last lines of what the server has logged.
 func (c *Conn) ForgetStderr() { c.stderr.forget() }
+
+// NewStderr returns the start of what the server has logged since the last call.
+// If it is to be complete, the call waits for a moment of silence.
+func (c *Conn) NewStderr(complete bool) string {
+	const silence, tries = 10 * time.Millisecond, 10
+	logged := c.stderr.take()
+	for i := 0; complete && i < tries; i++ {
+		time.Sleep(silence)
+		more := c.stderr.take()
+		if logged += more; more == "" {
+			break
+		}
+	}
+	return logged
+}
 
 // Close kills the server and returns what it logged.
 func (c *Conn) Close() (stderr string) {

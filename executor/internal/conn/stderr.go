@@ -18,6 +18,7 @@ const (
 type stderrLog struct {
 	mu         sync.Mutex
 	head, tail []byte
+	recent     []byte // not yet taken
 	cut        bool
 	ended      chan struct{}
 }
@@ -34,12 +35,21 @@ func drain(r io.Reader) *stderrLog {
 func (l *stderrLog) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
+	l.recent = append(l.recent, p[:min(len(p), keptEnd-len(l.recent))]...)
 	n := min(len(p), keptEnd-len(l.head))
 	l.head, l.tail = append(l.head, p[:n]...), append(l.tail, p[n:]...)
 	if len(l.tail) > 2*keptEnd {
 		l.tail, l.cut = append(l.tail[:0], l.tail[len(l.tail)-keptEnd:]...), true
 	}
 	return len(p), nil
+}
+
+func (l *stderrLog) take() string {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	recent := string(l.recent)
+	l.recent = l.recent[:0]
+	return recent
 }
 
 func (l *stderrLog) forget() {
