@@ -80,6 +80,8 @@ func (s *server) receive(m frame.Message) {
 		s.diagnose(m.Params)
 	case m.Method == protocol.MethodWindowLogMessage || m.Method == protocol.MethodWindowShowMessage:
 		s.checkLog(m.Params)
+	default:
+		s.noteProgress(m)
 	}
 	if probe, ok := s.probe.(*replies.Probe); ok {
 		probe.Observe(method, m)

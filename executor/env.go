@@ -1,6 +1,7 @@
 package executor
 
 import (
+	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -23,11 +24,14 @@ func (t *Target) environment(s *scratch) []string {
 		"GOCACHE":         filepath.Join(cacheDir, "go-build"),
 		"GOPLSCACHE":      filepath.Join(cacheDir, "gopls"),
 		// Without a network, downloads should fail at once.
-		"GOPROXY": "off", "CARGO_NET_OFFLINE": "true",
+		"GOPROXY": "off", "CARGO_NET_OFFLINE": "true", "RUSTUP_AUTO_INSTALL": "0",
 		// LLVM's symbolizer takes seconds for each crash; we look symbols up ourselves.
 		"LLVM_DISABLE_SYMBOLIZATION": "1",
 		"RUST_BACKTRACE":             "1",
+		// `python -m SERVER` would import a case's json.py in place of the library's.
+		"PYTHONSAFEPATH": "1",
 	}
+	maps.Copy(forced, t.preset.Env)
 	if runtime.NumCPU() == 1 && os.Getenv("GOMAXPROCS") == "" {
 		// With one processor, a Go server that blocks on its input leaves its other
 		// goroutines waiting for the runtime's monitor, up to 20 ms each time.

@@ -85,8 +85,8 @@ func (s *server) reconfigure(params any) any {
 
 // refusal says why a message must not be sent, if it must not.
 func (s *server) refusal(method string, params []byte) string {
-	if method != protocol.MethodWorkspaceExecuteCommand {
-		return ""
+	if method != protocol.MethodWorkspaceExecuteCommand || s.isBarrier(method, params) {
+		return s.target.preset.Refusal(method, params)
 	}
 	object := profile.Object(params)
 	command, _ := object["command"].(string)

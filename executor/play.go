@@ -164,5 +164,8 @@ func (p *play) play(step *testcase.Step, index int) error {
 	if step.ID != 0 {
 		p.changed[step.ID] = step.Path
 	}
-	return p.synchronize(step, before)
+	if err := p.synchronize(step, before); err != nil {
+		return err
+	}
+	return p.pace(step.Path)
 }

@@ -33,6 +33,7 @@ type server struct {
 	conn    *conn.Conn      // nil once closed
 	notes   *transcript.Run // nil unless a replay is being written down
 	watch
+	readiness
 
 	info         *ServerInfo
 	capabilities map[string]any
@@ -66,6 +67,7 @@ type document struct {
 	lost        bool
 	diagnosed   int // the version of diagnostics
 	diagnostics []byte
+	indexed     int // the version at the preset's last Indexed notification
 }
 
 // newServer lays out the case's files for a process that is yet to start.
@@ -76,7 +78,7 @@ func (t *Target) newServer(ctx context.Context, c *testcase.Case, scratch *scrat
 		watch: watch{answered: [2]map[int64]*call{{}}, tokens: map[string]oracle.Tokens{}},
 		notes: transcript.From(ctx).Begin(transcript.Run{Command: t.opts.Command, Root: scratch.workspace, RootURI: scratch.uri(".")}),
 	}
-	for _, f := range c.Files {
+	for _, f := range t.preset.Disk(c.Files) {
 		if err := s.put(f.Path, f.Text); err != nil {
 			return nil, err
 		}
@@ -144,10 +146,7 @@ func (s *server) launch(covered bool) error {
 
 func (s *server) initialize(ctx context.Context, p testcase.Profile) error {
 	s.configure(profile.Object(p.Settings))
-	params := profile.Initialize(p.Initialize)
-	if options := s.target.preset.Options; options != "" {
-		params = profile.Merge(params, map[string]any{"initializationOptions": profile.Object(options)})
-	}
+	params := s.target.preset.Initialize(profile.Initialize(p.Initialize), s.settings)
 	root := s.scratch.uri(".")
 	params["processId"], params["rootUri"], params["rootPath"] = nil, root, s.scratch.workspace
 	params["workspaceFolders"] = []any{map[string]any{"uri": root, "name": filepath.Base(s.scratch.workspace)}}
@@ -167,15 +166,15 @@ func (s *server) initialize(ctx context.Context, p testcase.Profile) error {
 	s.declare(request.Result)
 	s.notify(protocol.MethodInitialized, []byte("{}"))
 	// Servers that do not ask for their settings expect to be told.
-	if len(s.settings) > 0 && profile.Section(params, "capabilities.workspace.configuration") != true {
+	if len(s.settings) > 0 && (s.target.preset.PushSettings || profile.Section(params, "capabilities.workspace.configuration") != true) {
 		s.notify(protocol.MethodWorkspaceDidChangeConfiguration, s.marshal(map[string]any{"settings": s.settings}))
 	}
 	s.process.Maps() // A crash is read against the last map that was seen.
-	return nil
+	return s.awaitWorkspace(ctx)
 }
 
 func (s *server) configure(settings map[string]any) {
-	s.settings = profile.Merge(settings, profile.Object(s.target.preset.Settings))
+	s.settings = s.target.preset.Configure(settings)
 	if s.notes != nil {
 		s.notes.Note(transcript.Event{Settings: s.marshal(s.settings)})
 	}

@@ -80,6 +80,9 @@ func (p *play) writeFile(name, content string, remove bool) error {
 }
 
 func (s *server) put(name, content string) error {
+	if s.target.preset.Withholds(name) {
+		return nil
+	}
 	s.notes.Note(transcript.Event{Write: name, Text: s.scratch.expand.Replace(content)})
 	return s.scratch.write("workspace", name, content)
 }

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"maps"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,7 +43,7 @@ func Choose(given []string, cases []*testcase.Case) (Choice, error) {
 	names := slices.Sorted(maps.Keys(origins))
 	switch {
 	case len(given) > 0:
-		return selecting(Choice{Command: given, Origin: testcase.Origin{Command: given}}, cases, names)
+		return selecting(Choice{Command: anchor(given), Origin: testcase.Origin{Command: given}}, cases, names)
 	case len(names) == 0:
 		return Choice{}, errors.New("nothing says which server to run: name it after --, as in `-- clangd`")
 	case len(names) > 1:
@@ -82,6 +83,20 @@ func recorded(origins []testcase.Origin) (Choice, error) {
 		command[0] = versioned
 	}
 	return Choice{Command: command, Origin: origin}, nil
+}
+
+// anchor makes the path of an interpreter's script absolute. The server starts in
+// the scratch workspace, where the same name would be a file of the case.
+func anchor(command []string) []string {
+	i := preset.Program(command)
+	if i == 0 || command[i-1] == "-m" {
+		return command
+	}
+	script, err := filepath.Abs(command[i])
+	if err != nil || strings.Contains(command[i], testcase.Root) {
+		return command
+	}
+	return slices.Concat(command[:i], []string{script}, command[i+1:])
 }
 
 // relocate points a flag such as --compile-commands-dir=ROOT/build at the scratch

@@ -22,6 +22,7 @@ func TestChoose(t *testing.T) {
 	bin := t.TempDir()
 	t.Setenv("XDG_STATE_HOME", t.TempDir())
 	t.Setenv("PATH", bin)
+	t.Chdir(bin)
 	mine := filepath.Join(bin, "my-server")
 	for _, name := range []string{"my-server", "clangd-19"} {
 		if err := os.WriteFile(filepath.Join(bin, name), nil, 0o700); err != nil {
@@ -46,6 +47,11 @@ func TestChoose(t *testing.T) {
 		{name: "a preset stands in", cases: []*testcase.Case{cpp, recordedWith("c", "clangd")}, command: []string{"clangd"}, suited: 2},
 		{name: "an installed version", cases: []*testcase.Case{recordedWith("c", "/their/clangd-19", "-x")}, command: []string{"clangd-19"}, suited: 1},
 		{name: "a name like a preset's", cases: []*testcase.Case{recordedWith("c", "./clangd-tool")}, command: []string{"clangd"}, suited: 1},
+		{name: "a script with a preset", cases: []*testcase.Case{recordedWith("python", "node", "/their/pyright/langserver.index.js")},
+			command: []string{"pyright-langserver", "--stdio"}, suited: 1},
+		{name: "a given script", given: []string{"node", "--no-warnings", "server.js", "x.js"}, cases: []*testcase.Case{cpp},
+			command: []string{"node", "--no-warnings", filepath.Join(bin, "server.js"), "x.js"}, suited: 1},
+		{name: "a given module", given: []string{"python3", "-m", "server"}, cases: []*testcase.Case{cpp}, command: []string{"python3", "-m", "server"}, suited: 1},
 		{name: "several servers", cases: []*testcase.Case{cpp, golang}, err: `several servers ("clangd" "gopls")`},
 		{name: "given, it selects", given: []string{"./gopls"}, cases: []*testcase.Case{cpp, golang, golang}, command: []string{"./gopls"}, suited: 2},
 		{name: "given, for another language", given: []string{"gopls"}, cases: []*testcase.Case{cpp}, err: "no input is in a language of gopls"},

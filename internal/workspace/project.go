@@ -11,8 +11,8 @@ import (
 var projectFiles = []string{
 	"go.mod", "go.sum", "go.work", "go.work.sum", "modules.txt",
 	"compile_commands.json", "compile_flags.txt", ".clangd", ".clang-format", ".clang-tidy", ".ccls",
-	"Cargo.toml", "Cargo.lock", "rust-project.json", "rust-toolchain.toml", "rust-analyzer.toml", "rustfmt.toml",
-	"pyproject.toml", "setup.cfg", "pyrightconfig.json", "ruff.toml", ".ruff.toml",
+	"Cargo.toml", "Cargo.lock", "rust-project.json", "rust-toolchain.toml", "rust-analyzer.toml", "rustfmt.toml", ".rustfmt.toml",
+	"pyproject.toml", "setup.cfg", "tox.ini", "pyrightconfig.json", "ruff.toml", ".ruff.toml",
 	"package.json", "tsconfig.json", "tsconfig.*.json", "jsconfig.json", "deno.json",
 	"Gemfile", "Gemfile.lock", ".rubocop.yml", ".solargraph.yml",
 	".luarc.json", ".luarc.jsonc",
