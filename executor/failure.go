@@ -2,19 +2,16 @@ package executor
 
 import (
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/lspproxy/lspproxy/executor/internal/autopsy"
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
 	"github.com/lspproxy/lspproxy/internal/stack"
 )
 
 // exitGrace is how long a dying server may take to print its stack and go.
 const exitGrace = 3 * time.Second
-
-func (s *server) startWatched(spec launch.Spec) (err error) {
-	s.process, err = launch.Start(spec)
-	return err
-}
 
 func (s *server) awaitExit() bool {
 	select {
@@ -43,8 +40,13 @@ func (p *play) died() (Outcome, Failure) {
 	if exit.OutOfMemory {
 		return Memory, p.failure(stack.Report{}, describeExit(exit), stderr)
 	}
-	report, _ := p.target.stacks.Parse(stderr, p.process.Maps())
-	if signalled := exited && exit.Signal != ""; (p.garbled || p.exiting) && !signalled && len(report.Frames) == 0 {
+	var death stack.Sample
+	signalled := exited && exit.Signal != ""
+	if last := p.watcher.Death(); signalled && last.Signal == exit.Signal {
+		death = last
+	}
+	report, _ := p.target.stacks.ParseDeath(stderr, p.process.Maps(), death)
+	if (p.garbled || p.exiting) && !signalled && len(report.Frames) == 0 {
 		return OK, Failure{} // It was told to go, or may refuse a broken stream.
 	}
 	if !exited {
@@ -53,10 +55,14 @@ func (p *play) died() (Outcome, Failure) {
 	return Crash, p.failure(report, describeExit(exit), stderr)
 }
 
-// hung ends a server that does not answer, with its stack if it will print one.
+// hung ends a server that does not answer, with its stack if one can be had.
 func (p *play) hung() (Outcome, Failure) {
 	maps := p.process.Maps()
-	p.process.Abort()
+	if stuck := p.watcher.Hang(p.process.PID()); len(stuck.Calls) > 0 {
+		report, _ := p.target.stacks.Hang(stuck)
+		return Hang, p.failure(report, "hung", p.kill())
+	}
+	autopsy.Interrupt(p.process)
 	p.awaitExit()
 	stderr := p.kill()
 	report, _ := p.target.stacks.ParseHang(stderr, maps)
@@ -80,6 +86,8 @@ func (p *play) failure(report stack.Report, what, stderr string) Failure {
 	if f.Signature == "" {
 		f.Signature = what + " " + during
 		f.Title = "server " + f.Signature
+	} else if strings.Contains(f.Title, "+0x") && !strings.Contains(f.Title, " during ") {
+		f.Title += " " + during // An offset alone tells a reader nothing.
 	}
 	return f
 }

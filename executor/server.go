@@ -9,6 +9,7 @@ import (
 
 	"go.lsp.dev/protocol"
 
+	"github.com/lspproxy/lspproxy/executor/internal/autopsy"
 	"github.com/lspproxy/lspproxy/executor/internal/conn"
 	"github.com/lspproxy/lspproxy/executor/internal/coverage"
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
@@ -29,7 +30,8 @@ type server struct {
 	target  *Target
 	scratch *scratch
 	process *launch.Process
-	probe   coverage.Probe  // nil without coverage
+	probe   coverage.Probe // nil without coverage
+	watcher *autopsy.Watcher
 	conn    *conn.Conn      // nil once closed
 	notes   *transcript.Run // nil unless a replay is being written down
 	watch
@@ -133,10 +135,11 @@ func (s *server) launch(covered bool) error {
 	if err != nil {
 		return err
 	}
+	spec, s.watcher = autopsy.Watch(spec)
 	if covered {
 		s.process, s.probe, err = s.target.coverage.Start(spec)
 	} else {
-		err = s.startWatched(spec)
+		s.process, err = launch.Start(spec)
 	}
 	if err == nil {
 		s.conn = conn.New(s.process, conn.Handler{Message: s.receive, Garbage: s.garbage})

@@ -114,8 +114,8 @@ func (r *reducer) try(c *testcase.Case) bool {
 		return false
 	}
 	var failed bool
-	if failed, r.err = r.fails(r.ctx, c); r.err != nil {
-		return false
+	if failed, r.err = r.fails(r.ctx, c); r.err != nil || !failed && r.stopped() {
+		return false // A try that was cut short has shown nothing.
 	}
 	if failed {
 		r.best, r.accepted[key] = c, true

@@ -37,6 +37,8 @@ type trace struct {
 	during string
 	// elided is the number of frames before a gap in the stack, or 0.
 	elided int
+	// truncated is set if the outer frames may be missing.
+	truncated bool
 	// native frames are named after their addresses have been looked up.
 	native bool
 	// signalled is set if a signal can have produced the trace.
@@ -65,18 +67,20 @@ var formats = []format{
 	{"panic: ", regexp.MustCompile(`^panic: (.*)`), readGo},
 	{"fatal error: ", regexp.MustCompile(`^fatal error: (.*)`), readGo},
 	{"SIG", regexp.MustCompile(`^SIG[A-Z]+: (.*)`), readGo},
-	{" panicked at ", regexp.MustCompile(`^thread .* panicked at (?:'(.*)', )?(\S+:\d+:\d+):?$`), readRust},
+	{"panicked at ", regexp.MustCompile(`\bpanicked at (?:'(.*)', )?(\S+:\d+:\d+)(?::? ?(.*))$`), readRust},
 	{"overflowed its stack", regexp.MustCompile(`^thread .* has overflowed its stack`), only(overflow)},
 	{"    at ", regexp.MustCompile(`^    at \S`), readNode},
 	{"FATAL ERROR: ", regexp.MustCompile(`^FATAL ERROR: .*out of memory`), only("out of memory")},
 	{"Traceback ", regexp.MustCompile(`Traceback \(most recent call last\):$`), readPython},
 	{"Fatal Python error: ", regexp.MustCompile(`^Fatal Python error: (.*)`), readPythonFault},
+	{"stack traceback:", regexp.MustCompile(`stack traceback:$`), readLua},
 }
 
-// fallbacks also match inside other reports and in healthy logs, so they count
-// only where no format does.
-var fallbacks = []format{
-	{"goroutine ", regexp.MustCompile(`^goroutine \d+ .*\[running\]:$`), readGoStack},
+var goStack = format{"goroutine ", regexp.MustCompile(`(?:^|\s)goroutine \d+ .*\[running\]:$`), readGoStack}
+
+// lastWords also match in healthy logs, so they count only for a dead server.
+var lastWords = []format{
+	goStack,
 	{"/", regexp.MustCompile(`^\d{4}/\d\d/\d\d [\d:.]+ (?:(\S+\.go:\d+): )?(.+)`), readGoFatal},
 }
 
@@ -86,8 +90,8 @@ func only(what string) func([]string, int, []string) (trace, bool) {
 }
 
 // lastTrace prefers the latest report, because servers log failures that they
-// survive.
-func lastTrace(lines []string) (trace, bool) {
+// survive. Fallbacks also match inside other reports, so they come second.
+func lastTrace(lines []string, fallbacks []format) (trace, bool) {
 	for _, table := range [][]format{formats, fallbacks} {
 		attempts := 0
 		for at := len(lines) - 1; at >= 0 && attempts < maxAttempts; at-- {

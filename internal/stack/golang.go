@@ -18,8 +18,10 @@ var (
 	goRecovered    = regexp.MustCompile(` \[recovered.*`)
 )
 
+type goError struct{ contains, what string }
+
 // goErrors shortens the runtime's messages.
-var goErrors = []struct{ contains, what string }{
+var goErrors = []goError{
 	{"nil pointer dereference", "nil pointer dereference"},
 	{"index out of range", "index out of range"},
 	{"slice bounds out of range", "slice bounds out of range"},
@@ -55,7 +57,11 @@ func readGo(lines []string, at int, match []string) (trace, bool) {
 
 // readGoStack reads a stack that the program printed itself.
 func readGoStack(lines []string, at int, _ []string) (trace, bool) {
-	return readGo(lines, at, []string{"", "panic"})
+	message := strings.Join(before(lines, at+1)[:min(at+1, 3)], " ")
+	if !slices.ContainsFunc(goErrors, func(e goError) bool { return strings.Contains(message, e.contains) }) {
+		message = "panic"
+	}
+	return readGo(lines, at, []string{"", message})
 }
 
 // readGoFatal reads the last words of a program that called log.Fatal.
@@ -76,8 +82,8 @@ func goWhat(message string) string {
 func goroutines(lines []string) (all []goroutine) {
 	call := ""
 	for _, line := range lines {
-		if strings.HasPrefix(line, "goroutine ") && strings.HasSuffix(line, "]:") {
-			_, state, _ := strings.Cut(line, "[")
+		if _, heading, ok := strings.Cut(line, "goroutine "); ok && strings.HasSuffix(line, "]:") {
+			_, state, _ := strings.Cut(heading, "[")
 			all, call = append(all, goroutine{state: state}), ""
 		}
 		if len(all) == 0 {

@@ -17,11 +17,11 @@ var (
 )
 
 func readRust(lines []string, at int, match []string) (trace, bool) {
-	message := match[1]
+	message := match[1] + match[3]
 	if message == "" && at+1 < len(lines) {
 		message = lines[at+1]
 	}
-	isPanic := func(line string) bool { return strings.Contains(line, " panicked at ") }
+	isPanic := func(line string) bool { return strings.Contains(line, "panicked at ") }
 	if rustEcho.MatchString(message) && slices.ContainsFunc(lines[max(0, at-maxReport):at], isPanic) {
 		return trace{}, false
 	}

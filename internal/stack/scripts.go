@@ -7,9 +7,15 @@ import (
 	"strings"
 )
 
+const (
+	uncaughtException = "uncaught exception"
+	// nodeDepth is the number of frames that V8 keeps by default.
+	nodeDepth = 10
+)
+
 var (
 	nodeFrame = regexp.MustCompile(`^    at (?:async )?(?:(.*?) \()?(.*?)(?::(\d+):\d+)?\)?(?: \{)?$`)
-	nodeError = regexp.MustCompile(`^(?:Uncaught )?(\w*(?:Error|Exception|Failure))\b(.*)`)
+	nodeError = regexp.MustCompile(`^(?:.*?[\]:] |Uncaught )??(\w*(?:Error|Exception|Failure))(:.*| \[.*|\..*|$)`)
 	// What V8 adds to a name depends on how the function was called.
 	nodeCallStyle = regexp.MustCompile(`^(new |Object\.|Module\.|Function\.)| \[as .*|<anonymous>`)
 
@@ -23,8 +29,11 @@ func readNode(lines []string, at int, _ []string) (trace, bool) {
 	for at > 0 && strings.HasPrefix(lines[at-1], "    at ") {
 		at--
 	}
-	t := trace{what: "uncaught exception"}
+	t := trace{what: uncaughtException}
 	for _, line := range before(lines, at) {
+		if t.signalled = strings.HasPrefix(line, "KEYBOARD_INTERRUPT"); t.signalled {
+			break
+		}
 		if m := nodeError.FindStringSubmatch(line); m != nil {
 			t.what = m[1]
 			if strings.Contains(m[2], "Maximum call stack") {
@@ -43,7 +52,8 @@ func readNode(lines []string, at int, _ []string) (trace, bool) {
 		f.name = scriptName(f, nodeCallStyle.ReplaceAllString(f.Function, ""))
 		t.frames = append(t.frames, f)
 	}
-	return t, len(t.frames) > 0
+	t.truncated = len(t.frames) >= nodeDepth && !t.frames[len(t.frames)-1].skip
+	return t, slices.ContainsFunc(t.frames, func(f Frame) bool { return f.Line > 0 })
 }
 
 func readPython(lines []string, at int, _ []string) (trace, bool) {
@@ -52,7 +62,7 @@ func readPython(lines []string, at int, _ []string) (trace, bool) {
 		slices.ContainsFunc(before(lines, at), pythonFrame.MatchString) {
 		return trace{}, false
 	}
-	t := trace{what: "uncaught exception"}
+	t := trace{what: uncaughtException}
 	for _, line := range from(lines, at+1) {
 		if f, ok := readPythonFrame(line); ok {
 			t.frames = append(t.frames, f)

@@ -114,14 +114,16 @@ func (t trace) cycle() []string {
 	// outer half first.
 	for _, part := range [][]string{window[len(window)/2:], window} {
 		cycle := slices.DeleteFunc(slices.Clone(part), func(key string) bool { return count[key] < 2 })
-		slices.SortFunc(cycle, func(a, b string) int {
-			return cmp.Or(strings.Count(a, "+0x")-strings.Count(b, "+0x"), cmp.Compare(a, b))
-		})
+		slices.SortFunc(cycle, namesFirst)
 		if len(cycle) > 0 {
 			return slices.Compact(cycle)
 		}
 	}
 	return window[len(window)-1:]
+}
+
+func namesFirst(a, b string) int {
+	return cmp.Or(strings.Count(a, "+0x")-strings.Count(b, "+0x"), cmp.Compare(a, b))
 }
 
 // hang signs by the outermost frame that belongs to a feature. One sample

@@ -72,14 +72,15 @@ type Reader struct {
 	modules map[moduleID]*module
 }
 
-// Parse returns the last failure reported in stderr, if there is one.
+// Parse returns the last failure reported in a text, if there is one. The text
+// may be stderr, an error reply or a log message.
 //
 // maps is the text of /proc/PID/maps, taken once the process had loaded its
 // libraries. It gives native frames the offsets and names that a symbolizer
 // would. If it is empty, an address without either is known only by its place
 // in a page, which makes a weaker and different signature.
 func (r *Reader) Parse(stderr, maps string) (Report, bool) {
-	t, ok := r.read(stderr, maps)
+	t, ok := r.read(stderr, maps, recovered)
 	if !ok {
 		return Report{}, false
 	}
@@ -88,20 +89,23 @@ func (r *Reader) Parse(stderr, maps string) (Report, bool) {
 
 // ParseHang is Parse for a hung server whose busiest thread was sent SIGABRT.
 // The signature names the feature at work, not the instruction that the signal
-// happened to interrupt.
+// happened to interrupt. A stack that stops short of it is returned unsigned.
 func (r *Reader) ParseHang(stderr, maps string) (Report, bool) {
-	t, ok := r.read(stderr, maps)
+	t, ok := r.read(stderr, maps, nil)
 	if t.busiest != nil {
 		t.frames = t.busiest()
 	}
 	if !ok || !t.signalled || len(own(t.frames)) == 0 {
 		return Report{}, false
 	}
+	if t.truncated {
+		return Report{Frames: t.frames}, false
+	}
 	return t.hang(), true
 }
 
-func (r *Reader) read(stderr, maps string) (trace, bool) {
-	t, ok := lastTrace(splitLines(stderr))
+func (r *Reader) read(stderr, maps string, fallbacks []format) (trace, bool) {
+	t, ok := lastTrace(splitLines(stderr), fallbacks)
 	if t.native {
 		r.symbolize(t.frames, maps)
 		nameNative(t.frames)

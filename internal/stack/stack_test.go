@@ -43,7 +43,10 @@ func (s sample) parse() (Report, bool) {
 	if strings.Contains(s.name, "hang") {
 		return new(Reader).ParseHang(s.log, "")
 	}
-	return new(Reader).Parse(s.log, "")
+	if strings.HasPrefix(s.name, "recovered") {
+		return new(Reader).Parse(s.log, "")
+	}
+	return new(Reader).ParseDeath(s.log, "", Sample{})
 }
 
 func (s sample) describe() string {
@@ -148,7 +151,7 @@ func TestHangsAreNamedPastThePlumbing(t *testing.T) {
 		"clangd-format":         "hang in clang::format::reformat",
 		"clangd-inlay.noreturn": "hang in clangd+0x3958ff",
 	} {
-		trace, _ := new(Reader).read(named(t, name).log, "")
+		trace, _ := new(Reader).read(named(t, name).log, "", nil)
 		if got := trace.hang().Signature; got != want {
 			t.Errorf("%s: got %q, want %q", name, got, want)
 		}

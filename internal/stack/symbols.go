@@ -36,20 +36,21 @@ type mapping struct {
 var mapsLine = regexp.MustCompile(`^([0-9a-f]+)-([0-9a-f]+) \S+ ([0-9a-f]+) \S+ (\d+) +(/.*)`)
 
 func parseMaps(maps string) (all []mapping) {
-	bases := map[moduleID]uint64{}
+	first := map[string]mapping{}
 	for line := range strings.Lines(maps) {
 		m := mapsLine.FindStringSubmatch(line)
 		if m == nil {
 			continue
 		}
-		id, start := moduleID{m[5], m[4]}, hexadecimal(m[1])
+		path, start := m[5], hexadecimal(m[1])
 		// Small files map their first page once for each segment in it.
-		continues := len(all) > 0 && all[len(all)-1].id == id
+		continues := len(all) > 0 && all[len(all)-1].id.path == path
 		if hexadecimal(m[3]) == 0 && !continues {
-			bases[id] = start
+			first[path] = mapping{base: start, id: moduleID{path, m[4]}}
 		}
-		if base, ok := bases[id]; ok {
-			all = append(all, mapping{start, hexadecimal(m[2]), base, id})
+		// Code that was replaced for coverage has its file's path, but no inode.
+		if head, ok := first[path]; ok {
+			all = append(all, mapping{start, hexadecimal(m[2]), head.base, head.id})
 		}
 	}
 	return all

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"github.com/lspproxy/lspproxy/executor/internal/image"
@@ -69,9 +70,10 @@ type inspection struct {
 	begun  bool
 }
 
-func (in *inspection) Attach(launcher int) error      { return trace(launcher, in) }
-func (in *inspection) RestoreMaps(text string) string { return text }
-func (in *inspection) trapped(int, uint64) bool       { return false }
+func (in *inspection) Attach(launcher int) error        { return trace(launcher, in) }
+func (in *inspection) RestoreMaps(text string) string   { return text }
+func (in *inspection) absorbs(int, syscall.Signal) bool { return false }
+func (in *inspection) trapped(int, uint64) bool         { return false }
 
 func (in *inspection) executed(pid int) bool {
 	program, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))

@@ -54,6 +54,7 @@ func (s *Source) Start(spec launch.Spec) (*launch.Process, feature.Probe, error)
 		}
 	}
 	p := &probe{source: s}
+	p.guest, _ = spec.Tracer.(guest)
 	files := map[int]*os.File{memoryFD: s.memory}
 	maps.Copy(files, spec.Files)
 	spec.Tracer, spec.Files = p, files
@@ -61,9 +62,16 @@ func (s *Source) Start(spec launch.Spec) (*launch.Process, feature.Probe, error)
 	return process, p, err
 }
 
+// A guest is a tracer that gives way to the probe, and is told of the stops.
+type guest interface {
+	Executed(host launch.Tracer, pid int)
+	Absorbs(tid int, signal unix.Signal) bool
+}
+
 // probe is the breakpoints of one server.
 type probe struct {
 	source *Source
+	guest  guest             // or nil
 	placed []placement       // newest first; only the tracer's thread uses it
 	hits   []feature.Feature // guarded by source.mu
 }
@@ -85,7 +93,14 @@ func (p *probe) Collect() []feature.Feature {
 
 func (p *probe) Attach(launcher int) error { return trace(launcher, p) }
 
+func (p *probe) absorbs(tid int, signal unix.Signal) bool {
+	return p.guest != nil && p.guest.Absorbs(tid, signal)
+}
+
 func (p *probe) executed(pid int) bool {
+	if p.guest != nil {
+		p.guest.Executed(p, pid)
+	}
 	return p.source.segments[0].file.Is(fmt.Sprintf("/proc/%d/exe", pid))
 }
 

@@ -22,6 +22,8 @@ type observer interface {
 	// trapped reports whether the breakpoint at address was the observer's,
 	// and is now gone.
 	trapped(tid int, address uint64) bool
+	// absorbs is told of any other signal, and reports whether to drop it.
+	absorbs(tid int, signal unix.Signal) bool
 }
 
 // A tracer follows one server: its process through every exec, and its
@@ -117,11 +119,12 @@ func (t *tracer) handle(tid int, status unix.WaitStatus) {
 	switch event(status) {
 	case 0:
 		switch {
+		case signal == unix.SIGTRAP && t.absorbTrap(tid):
+		case signal == unix.SIGTRAP && entering:
+			unblockTrap(tid)
+		case t.observer.absorbs(tid, signal):
 		case signal != unix.SIGTRAP:
 			deliver = signal
-		case t.absorbTrap(tid):
-		case entering:
-			unblockTrap(tid)
 		default: // The server's own. A step stops at the start of its handler.
 			request, deliver, t.entering[tid] = unix.PTRACE_SINGLESTEP, signal, true
 		}
