@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"sort"
+	"time"
 
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/internal/reduce"
@@ -20,13 +21,16 @@ type Minimized struct {
 	// Finished is false if time ran out first.
 	Finished bool
 
-	rejected reduce.Rejected
+	plan     plan
 	progress func(*testcase.Case)
 }
 
-// Minimize shrinks a case while it fails as it did. When ctx ends it returns the
-// best so far, without an error, after one more run to verify it. A case that
-// does not fail again comes back as it is, finished.
+// Minimize shrinks a case while it fails as it did; failed is one of
+// [executor.Result.Failures]. A case that does not fail again comes back as it
+// is, finished.
+//
+// When ctx ends it returns the best so far, without an error. Verifying that one
+// takes the time of a run or two more, which for a hang is the hang timeout.
 func Minimize(ctx context.Context, opts executor.Options, c *testcase.Case, failed *executor.Result) (Minimized, error) {
 	return Minimized{Case: c, Result: failed}.Resume(ctx, opts)
 }
@@ -34,67 +38,71 @@ func Minimize(ctx context.Context, opts executor.Options, c *testcase.Case, fail
 // Resume goes on with an unfinished minimisation. Unlike another call of Minimize
 // it repeats no try, so that many short slices of time add up.
 func (m Minimized) Resume(ctx context.Context, opts executor.Options) (Minimized, error) {
-	if m.rejected == nil {
-		m.rejected = reduce.Rejected{}
-	}
-	t := &trial{opts: opts, best: m, patience: 1}
+	t := &trial{opts: opts, best: m, plan: m.plan}
 	defer t.close()
-	again, err := t.open(ctx)
-	for m.Finished = err == nil && !again; again && err == nil; {
-		m, again, err = t.search(ctx, t.best)
+	recurs, err := t.open(ctx)
+	t.best.Finished = err == nil && !recurs
+	for err == nil && !t.best.Finished && ctx.Err() == nil {
+		err = t.search(ctx)
 	}
-	if ctx.Err() != nil && errors.Is(err, ctx.Err()) {
+	if ctx.Err() != nil && (errors.Is(err, context.Canceled) || errors.Is(err, context.DeadlineExceeded)) {
 		err = nil
 	}
-	return m, err
+	t.best.plan = t.plan
+	return t.best, err
 }
 
-// search reduces a case with quick tries and then verifies the result. If that
-// was luck, or an effect of earlier tries, it goes back and asks for a careful search.
-func (t *trial) search(ctx context.Context, from Minimized) (m Minimized, again bool, err error) {
-	history := []Minimized{from}
-	hints := reduce.Options{Reached: reached(from.Result), Rejected: from.rejected}
-	_, finished, err := reduce.Case(ctx, from.Case, func(ctx context.Context, c *testcase.Case) (bool, error) {
+// search reduces the best case with quick tries, and keeps the smallest that it
+// can verify. If the tries prove to have misled, the next search is stricter.
+func (t *trial) search(ctx context.Context) error {
+	history := []Minimized{t.best}
+	hints := reduce.Options{Reached: reached(t.best.Result), Rejected: t.rejected}
+	_, finished, err := reduce.Case(ctx, t.best.Case, func(ctx context.Context, c *testcase.Case) (bool, error) {
 		result, err := t.try(ctx, c)
 		if result != nil {
 			t.best.Case, t.best.Result = c, result
-			if history = append(history, t.best); from.progress != nil {
-				from.progress(c)
+			if history = append(history, t.best); t.best.progress != nil {
+				t.best.progress(c)
 			}
 		}
 		return result != nil, err
 	}, hints)
-	if err != nil {
-		return from, false, err
-	}
 
+	late, cancel := overtime(ctx, t.verificationTime())
+	defer cancel()
+	flaked := false
 	holds := func(i int) bool {
 		if i == 0 || err != nil {
 			return i == 0
 		}
-		var result *executor.Result
-		if result, err = t.verify(ctx, history[i].Case); result != nil {
-			history[i].Result = result
-		}
-		return result != nil
+		var runs int
+		history[i].Result, runs, err = t.repeat(late, t.verifier(ctx), history[i].Case, max(t.patience, verifications))
+		flaked = flaked || history[i].Result != nil && runs > 1
+		return history[i].Result != nil
 	}
 	last := len(history) - 1
-	if holds(last) {
-		history[last].Finished = finished
-		return history[last], false, nil
+	good := last
+	if !holds(last) {
+		good = sort.Search(last, func(i int) bool { return !holds(i) }) - 1
 	}
-	t.best = history[sort.Search(last, func(i int) bool { return !holds(i) })-1]
-	again = finished && !t.careful
-	t.best.Finished = finished && !again
-	t.careful, t.patience = true, max(t.patience, 2)
-	return t.best, again, err
+	t.best = history[good]
+	misled := err == nil && (good < last || flaked)
+	t.best.Finished = !(misled && t.tighten(flaked)) && finished && err == nil
+	return err
 }
 
-// reached counts the steps up to the last request that was sent, if that or an
-// earlier one was left unanswered.
+// overtime returns a context that ends a while after ctx.
+func overtime(ctx context.Context, while time.Duration) (context.Context, context.CancelFunc) {
+	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
+	release := context.AfterFunc(ctx, func() { time.AfterFunc(while, cancel) })
+	return late, func() { release(); cancel() }
+}
+
+// reached counts the steps up to the request at fault, or after a fatal outcome
+// the last that was sent. It is 0 if no request is to blame.
 func reached(failed *executor.Result) int {
-	if failed.Step < 0 || len(failed.Replies) == 0 {
-		return 0
+	if failed.Step < 0 || len(failed.Replies) == 0 || !failed.Outcome.Fatal() {
+		return failed.Step + 1
 	}
 	return failed.Replies[len(failed.Replies)-1].Step + 1
 }
