@@ -1,15 +1,21 @@
-// Package counters covers Go servers built with -cover, by reading their
-// counters from outside the process.
+// Package counters covers servers that count their own blocks: Go's -cover,
+// SanitizerCoverage's 8-bit counters and LLVM's profile counters. It reads them
+// from outside the process.
 //
 // A block is hit when its counter is not zero. Counters are cleared only to
-// forget a block, so a read never races with a reset and loses a hit.
+// forget a block, so a read never races with a reset and loses a hit. An 8-bit
+// counter that has wrapped to zero stays seen, or is reported at its next hit.
 package counters
 
 import (
+	"cmp"
+	"crypto/sha256"
 	"fmt"
 	"os"
+	"path/filepath"
 	"runtime"
 	"slices"
+	"sort"
 	"strings"
 	"sync"
 
@@ -18,78 +24,84 @@ import (
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
 )
 
-const (
-	wordSize = 4
-	// maxBytes is a hundred times what gopls needs. It bounds what a damaged
-	// file can make us allocate.
-	maxBytes = 64 << 20
-)
-
-// Source is one campaign's counters. A feature is the index of a counter's word.
+// Source is one campaign's counters. A feature is the index of a counter among
+// those of all the modules.
 type Source struct {
-	program image.Identity
-	build   string
-	words   int
-	// distance leads from the entry point to the counters, wherever the
-	// program is loaded.
-	distance uint64
+	program  image.Identity
+	modules  []*module
+	counters int
+	build    string
 
-	mu     sync.RWMutex
+	mu     sync.RWMutex // also guards what changes in modules
 	ledger *feature.Ledger
 	probes map[*probe]bool // of the running processes
 }
 
-// Open reads where the program at path keeps its counters.
-func Open(path string) (*Source, error) {
+// Open reads where files keep their counters, and passes over those without any.
+// They are the program, or libraries that it loads.
+func Open(program string, files []string) (*Source, error) {
 	if runtime.GOOS != "linux" {
-		return nil, fmt.Errorf("the counters of %s can be read on Linux only: use --coverage replies", path)
+		return nil, fmt.Errorf("the counters of %s can be read on Linux only: use --coverage replies", program)
 	}
-	f, err := image.Open(path)
+	f, err := image.Open(program)
 	if err != nil {
 		return nil, fmt.Errorf("%w, so it has no coverage counters: use --coverage auto", err)
 	}
 	defer f.Close()
-	counters := f.GoCounters()
-	size := counters.End - counters.Start
+	s := &Source{program: f.Identity, probes: map[*probe]bool{}}
+	hash := sha256.New()
+	// Features must not depend on where the loader happened to put each file.
+	byName := func(a, b string) int { return cmp.Or(cmp.Compare(filepath.Base(a), filepath.Base(b)), cmp.Compare(a, b)) }
+	for _, path := range slices.SortedFunc(slices.Values(files), byName) {
+		m, err := readModule(path)
+		if err != nil {
+			return nil, err
+		}
+		if m != nil {
+			m.first = s.counters
+			s.modules, s.counters = append(s.modules, m), s.counters+m.counters()
+			fmt.Fprintln(hash, m.build)
+		}
+	}
 	switch {
-	case !f.IsGo():
-		return nil, fmt.Errorf("%s is not a Go program, so it has no Go coverage counters: use --coverage breakpoints", path)
-	case size == 0:
-		return nil, fmt.Errorf("%s has no coverage counters: rebuild it with -cover -coverpkg=..., or use --coverage breakpoints", path)
-	case size > maxBytes:
-		return nil, fmt.Errorf("%s has more than %d MiB of coverage counters: narrow -coverpkg", path, maxBytes>>20)
+	case s.counters > 0:
+	case slices.Contains(files, program):
+		return nil, whyNone(f)
+	default:
+		return nil, fmt.Errorf("there are no coverage counters in %s: choose another --cover-module", strings.Join(files, ", "))
 	}
-	build, err := f.BuildID()
-	if err != nil {
-		return nil, err
-	}
-	words := int(size / wordSize)
-	return &Source{
-		program: f.Identity, build: build, words: words, distance: counters.Start - f.Entry,
-		ledger: feature.NewLedger(words), probes: map[*probe]bool{},
-	}, nil
+	s.build, s.ledger = fmt.Sprintf("%x", hash.Sum(nil)[:16]), feature.NewLedger(s.counters)
+	return s, nil
+}
+
+// InGo reports whether the file is a Go program that has counters.
+func InGo(path string) bool {
+	m, err := readModule(path)
+	return err == nil && m != nil && m.golang != nil
 }
 
 // Mode returns "counters".
 func (s *Source) Mode() string { return "counters" }
 
-// Build identifies the program.
+// Build identifies the covered modules.
 func (s *Source) Build() string { return s.build }
 
-// Start starts a server without GOCOVERDIR, so that it writes no coverage files.
+// Start starts a server that writes no coverage files.
 func (s *Source) Start(spec launch.Spec) (*launch.Process, feature.Probe, error) {
-	if !s.program.Is(s.program.Path) {
-		return nil, nil, fmt.Errorf("%s changed during the campaign: run the command again to cover the new build", s.program.Path)
+	if err := s.unchanged(); err != nil {
+		return nil, nil, err
 	}
 	if spec.Env == nil {
 		spec.Env = os.Environ()
 	}
-	spec.Env = slices.DeleteFunc(slices.Clone(spec.Env), func(v string) bool { return strings.HasPrefix(v, "GOCOVERDIR=") })
+	spec.Env = append(slices.DeleteFunc(slices.Clone(spec.Env), func(v string) bool {
+		return strings.HasPrefix(v, "GOCOVERDIR=") || strings.HasPrefix(v, "LLVM_PROFILE_FILE=")
+	}), "LLVM_PROFILE_FILE="+os.DevNull)
 	process, err := launch.Start(spec)
 	if err != nil {
 		return nil, nil, err
 	}
-	p := &probe{source: s, pid: process.PID()}
+	p := &probe{source: s, root: process.PID()}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.probes[p] = true
@@ -103,6 +115,19 @@ func (s *Source) Start(spec launch.Spec) (*launch.Process, feature.Probe, error)
 	return process, p, nil
 }
 
+func (s *Source) unchanged() error {
+	files := []image.Identity{s.program}
+	for _, m := range s.modules {
+		files = append(files, m.Identity)
+	}
+	for _, f := range files {
+		if !f.Is(f.Path) {
+			return fmt.Errorf("%s changed during the campaign: run the command again to cover the new build", f.Path)
+		}
+	}
+	return nil
+}
+
 // Total counts the blocks reached or marked.
 func (s *Source) Total() int {
 	s.mu.Lock()
@@ -110,13 +135,28 @@ func (s *Source) Total() int {
 	return s.ledger.Total()
 }
 
+// locate returns a nil module for a feature that names no counter.
+func (s *Source) locate(f feature.Feature) (m *module, counter int) {
+	if f >= uint64(s.counters) {
+		return nil, 0
+	}
+	m = s.modules[sort.Search(len(s.modules), func(i int) bool { return s.modules[i].first > int(f) })-1]
+	return m, int(f) - m.first
+}
+
+// see reports whether the counter is news.
+func (s *Source) see(m *module, counter int) bool {
+	m.mute(counter, true)
+	return s.ledger.See(m.first + counter)
+}
+
 // Mark counts blocks as seen. It ignores features that name no counter.
 func (s *Source) Mark(features []feature.Feature) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, f := range features {
-		if f < uint64(s.words) {
-			s.ledger.See(int(f))
+		if m, counter := s.locate(f); m != nil {
+			s.see(m, counter)
 		}
 	}
 }
@@ -125,12 +165,15 @@ func (s *Source) Mark(features []feature.Feature) {
 func (s *Source) Forget(features []feature.Feature) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	forgotten := map[*module][]int{}
 	for _, f := range features {
-		if f < uint64(s.words) && s.ledger.Forget(int(f)) {
-			for p := range s.probes {
-				p.clear(int(f))
-			}
+		if m, counter := s.locate(f); m != nil && s.ledger.Forget(int(f)) {
+			m.mute(counter, false)
+			forgotten[m] = append(forgotten[m], counter)
 		}
+	}
+	for p := range s.probes {
+		p.clear(forgotten)
 	}
 }
 

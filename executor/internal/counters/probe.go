@@ -1,7 +1,6 @@
 package counters
 
 import (
-	"encoding/binary"
 	"fmt"
 	"os"
 	"slices"
@@ -9,116 +8,138 @@ import (
 
 	"github.com/lspproxy/lspproxy/executor/internal/feature"
 	"github.com/lspproxy/lspproxy/executor/internal/image"
+	"github.com/lspproxy/lspproxy/executor/internal/proctree"
 )
+
+// lateInterval is how many reads pass between searches for a library that is not
+// loaded yet, as a search costs as much as a small case.
+const lateInterval = 16
 
 // probe reads the counters of one process. Its lock comes after the source's.
 type probe struct {
 	source *Source
 
-	mu      sync.Mutex
-	pid     int      // 0 once the process has ended
-	memory  *os.File // nil until the process runs the covered program
-	address int64
-	buffer  []byte
+	mu     sync.Mutex
+	root   int      // the server or its wrapper, and 0 once that has ended
+	pid    int      // the process that runs the covered program
+	memory *os.File // nil until there is one
+	views  []*view
+	reads  int
+}
+
+// A view is a module as one process has loaded it.
+type view struct {
+	*module
+	bias uint64
+	data block
 }
 
 // Collect returns nothing once the process has ended, as its counters end with it.
-func (p *probe) Collect() []feature.Feature {
-	s := p.source
-	s.mu.RLock()
-	news := p.unseen()
-	s.mu.RUnlock()
-	if len(news) == 0 {
+func (p *probe) Collect() (features []feature.Feature) {
+	stirred := p.stirred()
+	if len(stirred) == 0 {
 		return nil
 	}
+	s := p.source
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	// A header that was being written during the read can pass for counters.
-	// It is whole in a second read, so only what both agree on counts.
-	again := p.unseen()
-	var features []feature.Feature
-	for _, word := range news {
-		if _, ok := slices.BinarySearch(again, word); ok && s.ledger.See(word) {
-			features = append(features, feature.Feature(word))
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, v := range stirred {
+		for _, counter := range p.news(v) {
+			if s.see(v.module, counter) {
+				features = append(features, feature.Feature(v.first+counter))
+			}
 		}
 	}
 	return features
 }
 
-// unseenWords returns, in order, the words that count a hit that the ledger lacks.
-// The words of a function are all zero until it first runs. Then they are the
-// number of its counters, two words of identity, and the counters.
-func unseenWords(data []byte, ledger *feature.Ledger) []int {
-	const headerWords = 3
-	word := func(i int) uint32 { return binary.LittleEndian.Uint32(data[i*wordSize:]) }
-	var found []int
-	for i, words := 0, len(data)/wordSize; i < words; {
-		count := word(i)
-		if count == 0 {
-			i++
+// stirred returns the views that may have news. Probes do this side by side.
+func (p *probe) stirred() (views []*view) {
+	p.source.mu.RLock()
+	defer p.source.mu.RUnlock()
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.attach(p.reads%lateInterval == 0)
+	p.reads++
+	for _, v := range p.views {
+		if p.read(v) && len(v.unmuted(v.data)) > 0 {
+			views = append(views, v)
+		}
+	}
+	return views
+}
+
+// news reads again, as a Forget may have come since the last read.
+func (p *probe) news(v *view) []int {
+	var earlier []goRun
+	if v.golang != nil {
+		earlier = goRuns(v.data.bytes()[:v.size])
+	}
+	if !slices.Contains(p.views, v) || !p.read(v) {
+		return nil
+	}
+	if v.golang != nil {
+		return v.goNews(earlier, p.memory)
+	}
+	return v.unmuted(v.data)
+}
+
+func (p *probe) read(v *view) bool {
+	if p.memory == nil {
+		return false
+	}
+	err := readMemory(p.pid, p.memory, v.data.bytes()[:v.size], v.bias+v.address)
+	if err != nil {
+		p.detach() // The process has ended, or has executed something again.
+	}
+	return err == nil
+}
+
+func (p *probe) clear(counters map[*module][]int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.attach(len(counters) > 0)
+	for _, v := range p.views {
+		zero := make([]byte, v.width)
+		for _, counter := range counters[v.module] {
+			_, _ = p.memory.WriteAt(zero, int64(v.bias+v.address)+int64(counter*v.width)) // Fails only if it has ended.
+		}
+	}
+}
+
+// attach opens the process's memory, once any wrapper has started the program.
+func (p *probe) attach(searchAgain bool) {
+	if p.memory == nil && p.root != 0 {
+		tree := proctree.From(p.root)
+		if i := slices.IndexFunc(tree, func(pid int) bool { return p.source.program.Is(fmt.Sprintf("/proc/%d/exe", pid)) }); i >= 0 {
+			p.pid, searchAgain = tree[i], true
+			p.memory, _ = os.OpenFile(fmt.Sprintf("/proc/%d/mem", p.pid), os.O_RDWR, 0) // It may have just ended.
+		}
+	}
+	if p.memory == nil || len(p.views) == len(p.source.modules) || !searchAgain && len(p.views) > 0 {
+		return
+	}
+	mappings := image.CodeMappings(p.pid)
+	for _, m := range p.source.modules {
+		if slices.ContainsFunc(p.views, func(v *view) bool { return v.module == m }) {
 			continue
 		}
-		end := int(min(int64(i)+headerWords+int64(count), int64(words)))
-		for i += headerWords; i < end; i++ {
-			if word(i) != 0 && !ledger.Seen(i) {
-				found = append(found, i)
-			}
+		if i := slices.IndexFunc(mappings, func(mapping image.Mapping) bool { return m.Is(mapping.Path) }); i >= 0 {
+			p.views = append(p.views, &view{m, mappings[i].Start - mappings[i].Offset - m.codeShift, newBlock(m.size)})
 		}
 	}
-	return found
-}
-
-// unseen reads the counters, if that is possible now. The caller holds the
-// source's lock, so that Forget cannot come between the read and the ledger.
-func (p *probe) unseen() []int {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if !p.attach() {
-		return nil
-	}
-	if _, err := p.memory.ReadAt(p.buffer, p.address); err != nil {
-		p.detach() // The process has ended, or has executed something again.
-		return nil
-	}
-	return unseenWords(p.buffer, p.source.ledger)
-}
-
-func (p *probe) clear(word int) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.attach() {
-		_, _ = p.memory.WriteAt(make([]byte, wordSize), p.address+int64(word)*wordSize) // Fails only if it has ended.
-	}
-}
-
-// attach opens the process's memory, once any wrapper has made way for the program.
-func (p *probe) attach() bool {
-	if p.memory != nil {
-		return true
-	}
-	if p.pid == 0 || !p.source.program.Is(fmt.Sprintf("/proc/%d/exe", p.pid)) {
-		return false
-	}
-	entry := image.EntryPoint(p.pid)
-	if entry == 0 {
-		return false
-	}
-	memory, err := os.OpenFile(fmt.Sprintf("/proc/%d/mem", p.pid), os.O_RDWR, 0)
-	if err != nil {
-		return false
-	}
-	p.memory, p.address, p.buffer = memory, int64(entry+p.source.distance), make([]byte, p.source.words*wordSize)
-	return true
 }
 
 func (p *probe) detach() {
 	p.memory.Close()
-	p.memory, p.buffer = nil, nil
+	p.memory, p.views = nil, nil
 }
 
 func (p *probe) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.detach()
-	p.pid = 0
+	p.root = 0
 }

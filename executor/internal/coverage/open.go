@@ -2,6 +2,7 @@ package coverage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"log/slog"
 	"slices"
@@ -9,6 +10,7 @@ import (
 	"sync"
 
 	"github.com/lspproxy/lspproxy/executor/internal/breakpoints"
+	"github.com/lspproxy/lspproxy/executor/internal/feature"
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
 	"github.com/lspproxy/lspproxy/executor/internal/replies"
 )
@@ -83,6 +85,9 @@ func openBest(ctx context.Context, s server) (Source, error) {
 		}
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
+		}
+		if errors.Is(err, feature.ErrEmpty) {
+			s.Log.Warn(err.Error())
 		}
 		s.Log.Debug("coverage mode passed over", "mode", m.name, "reason", err)
 		reason = err

@@ -2,6 +2,11 @@
 // and the record of which units a campaign has seen.
 package feature
 
+import "errors"
+
+// ErrEmpty marks a build that was meant to count its coverage, and counts nothing.
+var ErrEmpty = errors.New("its counters are empty")
+
 // Feature names a block of the server's code. It is the same in every run of
 // the same build.
 type Feature = uint64
