@@ -66,6 +66,7 @@ var formats = []format{
 	{"terminate called ", uncaught, readNativeMessage},
 	{"panic: ", regexp.MustCompile(`^panic: (.*)`), readGo},
 	{"fatal error: ", regexp.MustCompile(`^fatal error: (.*)`), readGo},
+	{"DATA RACE", regexp.MustCompile(`^WARNING: DATA RACE$`), readGoRace},
 	{"SIG", regexp.MustCompile(`^SIG[A-Z]+: (.*)`), readGo},
 	{"panicked at ", regexp.MustCompile(`\bpanicked at (?:'(.*)', )?(\S+:\d+:\d+)(?::? ?(.*))$`), readRust},
 	{"overflowed its stack", regexp.MustCompile(`^thread .* has overflowed its stack`), only(overflow)},
