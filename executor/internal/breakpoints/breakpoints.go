@@ -14,140 +14,159 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"log/slog"
-	"os"
 	"slices"
 	"sync"
 
 	"github.com/lspproxy/lspproxy/executor/internal/blocks"
 	"github.com/lspproxy/lspproxy/executor/internal/feature"
+	"github.com/lspproxy/lspproxy/executor/internal/image"
+	"github.com/lspproxy/lspproxy/executor/internal/modules"
 )
+
+// Options adjusts Open.
+type Options struct {
+	// CacheDir keeps the scans of files. Empty means no cache.
+	CacheDir string
+	// Modules are the arguments of --cover-module.
+	Modules []string
+	Log     *slog.Logger
+}
 
 // Source is one campaign's breakpoints. A feature is the key of a file in its
 // high half, and the address of a block in that file in its low half.
 type Source struct {
-	build    string
-	log      *slog.Logger
-	segments []*segment // the program's come first
-	memory   *os.File   // read-only, for servers to map
-	warnOnce sync.Once
+	opts    Options
+	filter  modules.Filter
+	program image.Identity
+	initial []*module // those known before the first process
+	build   string
 
-	mu     sync.Mutex
-	code   []byte // all of memory; nil after Close
-	ledger *feature.Ledger
+	warnPrivate, warnUnreached sync.Once
+	loaderHooks                sync.Map // the path of a dynamic loader → the address of its hook
+
+	loading sync.Mutex         // comes before mu, which a scan must not hold
+	byPath  map[string]*module // nil for a file that is not covered
+
+	mu      sync.Mutex
+	memory  *sharedMemory
+	modules []*module
+	// awaited holds marks for files that no process has loaded yet. An entry is
+	// false once it is forgotten.
+	awaited map[feature.Feature]bool
+	private map[*privateCode]bool
 }
 
 // Open prepares breakpoints for a target that Inspect has found.
-func Open(ctx context.Context, target Target, cacheDir string, log *slog.Logger) (*Source, error) {
-	s := &Source{log: log}
-	build := sha256.New()
-	fmt.Fprintln(build, blocks.Version)
-	for i, path := range append([]string{target.Program}, target.ownLibraries()...) {
-		if err := ctx.Err(); err != nil {
-			return nil, err
-		}
-		segments, id, err := loadSegments(path, cacheDir, log)
-		switch {
-		case err == nil:
-			s.segments = append(s.segments, segments...)
-			fmt.Fprintln(build, id)
-		case i == 0:
-			return nil, err
-		default:
-			log.Warn("a library of the server is not covered", "error", err)
-		}
+func Open(ctx context.Context, target Target, opts Options) (_ *Source, err error) {
+	s := &Source{opts: opts, byPath: map[string]*module{}, awaited: map[feature.Feature]bool{}, private: map[*privateCode]bool{}}
+	if s.filter, err = modules.NewFilter(opts.Modules, slices.Concat([]string{target.Program}, target.Libraries, target.Plugins)); err != nil {
+		return nil, err
 	}
-	s.build = fmt.Sprintf("%x", build.Sum(nil)[:16])
-	if err := s.layOut(); err != nil {
+	if s.program, err = image.Identify(target.Program); err != nil {
+		return nil, err
+	}
+	if s.memory, err = newSharedMemory(); err != nil {
+		return nil, fmt.Errorf("cannot share the server's code: %w", err)
+	}
+	if err := s.loadInitial(ctx, target); err != nil {
 		s.Close()
 		return nil, err
 	}
 	return s, nil
 }
 
-// layOut builds the shared copy of the code, with every block armed.
-func (s *Source) layOut() (err error) {
-	size, count := 0, 0
-	for _, seg := range s.segments {
-		seg.at, seg.firstBlock = size, count
-		size, count = size+seg.size, count+len(seg.blocks)
-	}
-	s.ledger = feature.NewLedger(count)
-	if s.memory, s.code, err = shareMemory(size); err != nil {
-		return fmt.Errorf("cannot share the server's code: %w", err)
-	}
-	for _, seg := range s.segments {
-		if err := seg.copyArmed(s.code[seg.at:][:seg.size]); err != nil {
+func (s *Source) loadInitial(ctx context.Context, target Target) error {
+	build := sha256.New()
+	fmt.Fprintln(build, blocks.Version, s.opts.Modules)
+	for _, path := range target.covered(s.filter) {
+		if err := ctx.Err(); err != nil {
 			return err
 		}
-		s.log.Debug("covering", "file", seg.file.Path, "blocks", len(seg.blocks))
+		m, err := s.load(path)
+		switch {
+		case err == nil:
+			s.initial = append(s.initial, m)
+			fmt.Fprintln(build, m.id)
+		case !s.filter.Empty():
+			return modules.Refuse(err)
+		case path == target.Program:
+			return err
+		default:
+			s.opts.Log.Warn("a library of the server is not covered", "error", err)
+		}
 	}
+	s.build = fmt.Sprintf("%x", build.Sum(nil)[:16])
 	return nil
 }
 
 // Mode returns "breakpoints".
 func (s *Source) Mode() string { return "breakpoints" }
 
-// Build identifies the covered files.
+// Build identifies the files that are covered from the start. A later one that
+// changes simply has other features.
 func (s *Source) Build() string { return s.build }
 
 // Total counts the blocks reached or marked.
 func (s *Source) Total() int {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.ledger.Total()
-}
-
-// Mark disarms blocks. It ignores features of other builds.
-func (s *Source) Mark(features []feature.Feature) {
-	s.each(features, func(seg *segment, block int) { s.see(seg, block) })
-}
-
-// Forget arms blocks again, in running processes too.
-func (s *Source) Forget(features []feature.Feature) {
-	s.each(features, func(seg *segment, block int) {
-		if s.ledger.Forget(seg.firstBlock + block) {
-			s.store(seg, block, int3)
+	total := len(s.awaited)
+	for _, m := range s.modules {
+		for _, seg := range m.segments {
+			total += seg.ledger.Total()
 		}
-	})
+	}
+	return total
 }
 
-func (s *Source) each(features []feature.Feature, do func(seg *segment, block int)) {
+// Mark disarms blocks, also in libraries that are not loaded yet.
+func (s *Source) Mark(features []feature.Feature) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, f := range features {
-		for _, seg := range s.segments {
-			if seg.key != uint32(f>>32) {
-				continue
-			}
-			if block, ok := slices.BinarySearch(seg.blocks, uint32(f)); ok {
-				do(seg, block)
+		if m := s.moduleOf(f); m == nil {
+			s.awaited[f] = true
+		} else if seg, block, ok := m.find(uint32(f)); ok {
+			seg.see(block)
+		}
+	}
+}
+
+// Forget arms blocks again, in running processes too. Each costs a search and
+// the write of one byte.
+func (s *Source) Forget(features []feature.Feature) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, f := range features {
+		if s.awaited[f] {
+			s.awaited[f] = false
+		}
+		if seg, block, ok := s.moduleOf(f).find(uint32(f)); ok && seg.forget(block) {
+			for private := range s.private {
+				private.arm(seg, block)
 			}
 		}
 	}
 }
 
-// see disarms a block, and reports whether it was armed. The caller holds mu.
-func (s *Source) see(seg *segment, block int) bool {
-	if !s.ledger.See(seg.firstBlock + block) {
-		return false
+// moduleOf returns nil for a file that is not loaded. The caller holds mu.
+func (s *Source) moduleOf(f feature.Feature) *module {
+	for _, m := range s.modules {
+		if m.key == uint32(f>>32) {
+			return m
+		}
 	}
-	s.store(seg, block, seg.original[block])
-	return true
-}
-
-func (s *Source) store(seg *segment, block int, b byte) {
-	if s.code != nil {
-		s.code[seg.at+int(seg.blocks[block]-seg.address)] = b
-	}
+	return nil
 }
 
 // Close frees the shared code.
 func (s *Source) Close() {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if s.code != nil {
-		unshareMemory(s.code)
-		s.memory.Close()
-		s.code = nil
+	for _, m := range s.modules {
+		for _, seg := range m.segments {
+			seg.code = nil
+		}
 	}
+	s.memory.close()
 }

@@ -3,13 +3,10 @@ package breakpoints
 import (
 	"errors"
 	"fmt"
-	"hash/crc32"
 	"io"
-	"log/slog"
-	"os"
 	"slices"
 
-	"github.com/lspproxy/lspproxy/executor/internal/blocks"
+	"github.com/lspproxy/lspproxy/executor/internal/feature"
 	"github.com/lspproxy/lspproxy/executor/internal/image"
 )
 
@@ -20,36 +17,22 @@ const (
 
 // segment is the whole pages that hold the blocks of one stretch of code.
 type segment struct {
-	file    image.Identity
-	key     uint32 // stands for the file in features
+	module  *module
 	address uint32 // of the first page, before relocation
 	offset  uint64 // of the first page in the file
 	size    int
+	at      int // offset in the shared memory
 
 	blocks   []uint32 // addresses, in order
 	original []byte   // the first byte of each block
 
-	at         int // offset in the shared memory
-	firstBlock int // index in the ledger
+	// The source's lock guards these.
+	ledger *feature.Ledger
+	code   []byte // the shared copy; nil after Close
 }
 
-// loadSegments returns the segments of a file, at least one, and its build id.
-func loadSegments(path, cacheDir string, log *slog.Logger) (segments []*segment, id string, err error) {
-	f, err := image.Open(path)
-	if err != nil {
-		return nil, "", err
-	}
-	defer f.Close()
-	if f.PatchesItsCode() {
-		return nil, "", fmt.Errorf("%s has relocations in its code: rebuild it with -fPIC", path)
-	}
-	if id, err = f.BuildID(); err != nil {
-		return nil, "", err
-	}
-	all, err := blocks.Load(f, id, cacheDir, log)
-	if err != nil {
-		return nil, "", err
-	}
+// split deals a file's blocks out to its stretches of code.
+func (m *module) split(f *image.File, all []uint32) (segments []*segment) {
 	for _, p := range f.Code() {
 		from, _ := slices.BinarySearch(all, uint32(p.Vaddr))
 		to, _ := slices.BinarySearch(all, uint32(p.Vaddr+p.Filesz))
@@ -58,39 +41,72 @@ func loadSegments(path, cacheDir string, log *slog.Logger) (segments []*segment,
 		}
 		first, last := all[from]&^(pageSize-1), all[to-1]&^(pageSize-1)
 		segments = append(segments, &segment{
-			file: f.Identity, key: crc32.ChecksumIEEE([]byte(id)), blocks: all[from:to],
+			module: m, blocks: all[from:to], ledger: feature.NewLedger(to - from),
 			address: first, offset: p.Off + uint64(first) - p.Vaddr, size: int(last-first) + pageSize,
 		})
 	}
-	if len(segments) == 0 {
-		return nil, "", fmt.Errorf("%s has no functions that can be found", path)
-	}
-	return segments, id, nil
+	return segments
 }
 
-// copyArmed fills code with the segment, and sets a breakpoint on each block.
-func (seg *segment) copyArmed(code []byte) error {
-	f, err := os.Open(seg.file.Path)
-	if err != nil {
-		return err
-	}
-	defer f.Close()
-	if _, err := f.ReadAt(code, int64(seg.offset)); err != nil && !errors.Is(err, io.EOF) {
-		return err
+// copyArmed fills the shared copy, and sets a breakpoint on each block.
+func (seg *segment) copyArmed(f *image.File) error {
+	if _, err := f.ReadAt(seg.code, int64(seg.offset)); err != nil && !errors.Is(err, io.EOF) {
+		return fmt.Errorf("reading %s: %w", f.Path, err)
 	}
 	seg.original = make([]byte, len(seg.blocks))
-	for i, address := range seg.blocks {
-		seg.original[i], code[address-seg.address] = code[address-seg.address], int3
+	for block := range seg.blocks {
+		seg.original[block] = seg.code[seg.place(block)]
+		seg.store(block, int3)
 	}
 	return nil
 }
 
-// locate returns where in a process the segment lies.
-func (seg *segment) locate(mappings []image.Mapping) (start uint64, ok bool) {
-	for _, m := range mappings {
-		if m.Path == seg.file.Path && m.Offset <= seg.offset && seg.offset-m.Offset+uint64(seg.size) <= m.End-m.Start {
-			return m.Start + seg.offset - m.Offset, true
-		}
+// place returns how far into the segment a block lies.
+func (seg *segment) place(block int) int { return int(seg.blocks[block] - seg.address) }
+
+func (seg *segment) feature(block int) feature.Feature {
+	return uint64(seg.module.key)<<32 | uint64(seg.blocks[block])
+}
+
+// see disarms a block, and reports whether it was armed.
+func (seg *segment) see(block int) bool {
+	armed := seg.ledger.See(block)
+	if armed {
+		seg.store(block, seg.original[block])
 	}
-	return 0, false
+	return armed
+}
+
+// forget arms a block, and reports whether it was disarmed.
+func (seg *segment) forget(block int) bool {
+	disarmed := seg.ledger.Forget(block)
+	if disarmed {
+		seg.store(block, int3)
+	}
+	return disarmed
+}
+
+func (seg *segment) store(block int, b byte) {
+	if seg.code != nil {
+		seg.code[seg.place(block)] = b
+	}
+}
+
+// A placement is a segment at an address in a process.
+type placement struct {
+	*segment
+	start uint64
+}
+
+// within returns where a mapping of the segment's file holds all of it.
+func (seg *segment) within(m image.Mapping) (placement, bool) {
+	return placement{seg, m.Start + seg.offset - m.Offset}, m.Offset <= seg.offset && seg.offset-m.Offset+uint64(seg.size) <= m.End-m.Start
+}
+
+// blockAt returns the block that starts at an address in the process.
+func (p placement) blockAt(address uint64) (block int, ok bool) {
+	if address-p.start >= uint64(p.size) {
+		return 0, false
+	}
+	return slices.BinarySearch(p.blocks, p.address+uint32(address-p.start))
 }

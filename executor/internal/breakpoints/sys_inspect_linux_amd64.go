@@ -4,105 +4,152 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"github.com/lspproxy/lspproxy/executor/internal/image"
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
 )
 
-// Servers exit when their input ends. These bound the wait for one that does
-// not: a native wrapper execs at once, while a script may take its time.
-const (
-	nativePatience = time.Second
-	scriptPatience = 10 * time.Second
-)
+// inspectionPatience bounds the wait for a command that neither reads nor ends.
+const inspectionPatience = 10 * time.Second
+
+// plumbing is the programs that wrappers use to pass a stream on unchanged.
+const plumbing = "tee cat pv dd"
 
 // Inspect runs the command once, fenced in and without input, to see which
-// program its process ends up as, and which libraries that loads.
+// program is the server, and which libraries that loads. The server is the one
+// that reads the input, and failing that what the first process ends up as.
 func Inspect(ctx context.Context, command []string) (Target, error) {
-	scratch, err := os.MkdirTemp("", "lspproxy-inspect-")
+	spec, cleanUp, err := launch.Trial(command)
 	if err != nil {
 		return Target{}, err
 	}
-	defer os.RemoveAll(scratch)
-	// HOME stays, as version managers find their programs through it.
-	env := slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "TMPDIR=") })
+	defer cleanUp()
 	in := &inspection{progress: make(chan struct{}, 1)}
-	p, err := launch.Start(launch.Spec{Command: command, Env: append(env, "TMPDIR="+scratch), Writable: []string{scratch}, Tracer: in})
+	spec.Tracer = in
+	p, err := launch.Start(spec)
 	if err != nil {
 		return Target{}, err
 	}
 	defer p.Close()
-	p.Stdin.Close()
-	limit := time.After(scriptPatience)
-	for {
-		var settled <-chan time.Time
-		if target, begun := in.latest(); begun && !target.Interpreted() {
-			settled = time.After(nativePatience)
-		}
+	input, err := p.Stdin.Stat()
+	if err != nil {
+		return Target{}, err
+	}
+	p.Starve()
+	for limit, over := time.After(inspectionPatience), false; ; {
 		select {
-		case <-in.progress:
-			continue
 		case <-ctx.Done():
 			return Target{}, ctx.Err()
+		case <-in.progress:
 		case <-p.Done():
-		case <-settled:
+			over = true
 		case <-limit:
+			over = true
 		}
-		target, _ := in.latest()
-		if target.Program == "" {
+		target, sure := in.server(input)
+		switch {
+		case over && target.Program == "":
 			return target, fmt.Errorf("%s cannot be traced: check that it is readable", command[0])
+		case over, sure:
+			return target, nil
 		}
-		return target, nil
 	}
 }
 
-// inspection notes each program that a process executes.
+// inspection notes each program that is executed, and the pipes that it reads.
 type inspection struct {
 	progress chan struct{}
 
-	mu     sync.Mutex
-	target Target
-	begun  bool
+	mu       sync.Mutex
+	root     Target
+	readings []reading
 }
 
-func (in *inspection) Attach(launcher int) error        { return trace(launcher, in) }
-func (in *inspection) RestoreMaps(text string) string   { return text }
-func (in *inspection) absorbs(int, syscall.Signal) bool { return false }
-func (in *inspection) trapped(int, uint64) bool         { return false }
-
-func (in *inspection) executed(pid int) bool {
-	program, err := os.Readlink(fmt.Sprintf("/proc/%d/exe", pid))
-	in.note(Target{Program: program}, false)
-	return err == nil
+type reading struct {
+	reader   *process
+	target   Target
+	from, to os.FileInfo // the pipe, and the reader's standard output if it has one
 }
 
-func (in *inspection) entered(t *tracer) {
-	target, _ := in.latest()
-	for _, m := range image.CodeMappings(t.server) {
-		if strings.HasPrefix(m.Path, "/") && m.Path != target.Program && !slices.Contains(target.Libraries, m.Path) {
-			target.Libraries = append(target.Libraries, m.Path)
-		}
-	}
-	in.note(target, true)
+func (in *inspection) Attach(launcher int) error             { return trace(launcher, in, unix.PTRACE_SYSCALL) }
+func (in *inspection) RestoreMaps(text string) string        { return text }
+func (in *inspection) trapped(thread, uint64) (uint64, bool) { return 0, false }
+func (in *inspection) absorbs(int, unix.Signal) bool         { return false }
+func (in *inspection) left(*process)                         {}
+
+func (in *inspection) executed(th thread) interest {
+	th.target.Program, _ = os.Readlink(fmt.Sprintf("/proc/%d/exe", th.tid))
+	in.noteRoot(th)
+	return enter
 }
 
-func (in *inspection) note(target Target, begun bool) {
+func (in *inspection) entered(th thread) {
+	th.target.Libraries = th.newLibraries()
+	in.noteRoot(th)
+}
+
+func (in *inspection) noteRoot(th thread) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	in.target, in.begun = target, begun
+	if th.root {
+		in.root = th.target
+	}
+}
+
+func (th thread) newLibraries() (paths []string) {
+	for _, m := range image.CodeMappings(th.tid) {
+		if strings.HasPrefix(m.Path, "/") && m.Path != th.target.Program && !slices.Contains(th.target.Libraries, m.Path) {
+			paths = append(paths, m.Path)
+		}
+	}
+	return slices.Compact(paths)
+}
+
+func (in *inspection) called(th thread) {
+	var regs unix.PtraceRegs
+	if unix.PtraceGetRegs(th.tid, &regs) != nil || !slices.Contains([]uint64{unix.SYS_READ, unix.SYS_READV, unix.SYS_SPLICE}, regs.Orig_rax) {
+		return
+	}
+	from, err := os.Stat(fmt.Sprintf("/proc/%d/fd/%d", th.tid, int32(regs.Rdi)))
+	if err != nil || from.Mode()&os.ModeNamedPipe == 0 {
+		return
+	}
+	in.mu.Lock()
+	defer in.mu.Unlock()
+	if slices.ContainsFunc(in.readings, func(r reading) bool { return r.reader == th.process && os.SameFile(r.from, from) }) {
+		return
+	}
+	r := reading{reader: th.process, target: th.target, from: from}
+	r.target.Plugins = th.newLibraries()
+	r.to, _ = os.Stat(fmt.Sprintf("/proc/%d/fd/1", th.tid))
+	in.readings = append(in.readings, r)
 	select {
 	case in.progress <- struct{}{}:
 	default:
 	}
 }
 
-func (in *inspection) latest() (target Target, begun bool) {
+// server follows the input through any plumbing to its reader.
+func (in *inspection) server(input os.FileInfo) (target Target, sure bool) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	return in.target, in.begun
+	for range in.readings { // No chain is longer, unless it is a loop.
+		i := slices.IndexFunc(in.readings, func(r reading) bool { return os.SameFile(r.from, input) })
+		if i < 0 {
+			break
+		}
+		r := in.readings[i]
+		if !slices.Contains(strings.Fields(plumbing), filepath.Base(r.target.Program)) {
+			return r.target, r.target.Program != ""
+		}
+		input = r.to
+	}
+	return in.root, false
 }

@@ -5,7 +5,6 @@ package breakpoints
 import (
 	"context"
 	"errors"
-	"os"
 
 	"github.com/lspproxy/lspproxy/executor/internal/feature"
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
@@ -21,5 +20,8 @@ func (s *Source) Start(launch.Spec) (*launch.Process, feature.Probe, error) {
 	return nil, nil, errSystem
 }
 
-func shareMemory(int) (*os.File, []byte, error) { return nil, nil, errSystem }
-func unshareMemory([]byte)                      {}
+type sharedMemory struct{}
+
+func newSharedMemory() (*sharedMemory, error)       { return nil, errSystem }
+func (*sharedMemory) grow(int) ([]byte, int, error) { return nil, 0, errSystem }
+func (*sharedMemory) close()                        {}

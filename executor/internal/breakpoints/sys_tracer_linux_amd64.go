@@ -1,56 +1,98 @@
 package breakpoints
 
 import (
-	"errors"
 	"fmt"
+	"os"
 	"runtime"
-	"unsafe"
+	"slices"
+	"strconv"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"github.com/lspproxy/lspproxy/executor/internal/image"
 )
 
+// An interest is how closely an observer follows a program.
+type interest int
+
+const (
+	letGo  interest = iota // neither it nor its children
+	follow                 // only to see what it executes
+	enter                  // from its entry point on
+)
+
 // An observer is told what a traced server does. Its methods run on the
 // tracer's thread, while the thread that they name is stopped.
 type observer interface {
-	// executed reports whether the observer wants entered called for the
-	// program that the server's process has just executed.
-	executed(pid int) bool
+	// executed is called when a process has a new program.
+	executed(th thread) interest
 	// entered is called when the libraries are loaded and the program begins.
-	entered(t *tracer)
+	entered(th thread)
 	// trapped reports whether the breakpoint at address was the observer's,
-	// and is now gone.
-	trapped(tid int, address uint64) bool
+	// and where the thread goes on.
+	trapped(th thread, address uint64) (next uint64, ok bool)
 	// absorbs is told of any other signal, and reports whether to drop it.
 	absorbs(tid int, signal unix.Signal) bool
+	// called is told of system calls, if the tracer resumes with PTRACE_SYSCALL.
+	called(th thread)
+	// left is called when a process has ended or given up its program.
+	left(p *process)
 }
 
-// A tracer follows one server: its process through every exec, and its
-// threads and forks, which share its breakpoints, until they exec.
+// A process is one program in one traced process. A fork starts as a copy.
+type process struct {
+	pid  int
+	root bool // it is the launcher's child
+	// inside is set from the first program of interest on, and helper in all
+	// that such a process has started.
+	inside, helper bool
+
+	entry     uint64 // where a breakpoint waits for the program to begin, or 0
+	entryByte byte
+
+	// These belong to the observer.
+	target Target
+	placed []placement // never changed in place, as forks share it
+	loader loaderHook
+}
+
+type thread struct {
+	*process
+	tracer *tracer
+	tid    int
+}
+
+// A tracer follows one server: its wrappers, and its threads and forks, which
+// share its breakpoints.
 //
 // A request fails only if its thread has just been killed, which the next wait
 // reports. So most errors are ignored.
 type tracer struct {
 	observer observer
+	resume   int // the request that lets a thread run
 	launcher int
-	server   int
+	begun    bool // the launcher's child has been seen
 
-	entry     uint64 // where a breakpoint waits for the program to begin, or 0
-	entryByte [1]byte
+	processes map[int]*process // by thread
+	entering  map[int]bool     // threads on their way into the server's SIGTRAP handler
+	backlog   []report         // what came while one thread was being stepped
+}
 
-	entering map[int]bool // threads on their way into the server's SIGTRAP handler
+type report struct {
+	tid    int
+	status unix.WaitStatus
 }
 
 const (
 	launcherOptions = unix.PTRACE_O_TRACEFORK | unix.PTRACE_O_TRACEVFORK
-	serverOptions   = launcherOptions | unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_EXITKILL
-	ripOffset       = unsafe.Offsetof(unix.PtraceRegs{}.Rip)
+	serverOptions   = launcherOptions | unix.PTRACE_O_TRACECLONE | unix.PTRACE_O_TRACEEXEC | unix.PTRACE_O_TRACESYSGOOD | unix.PTRACE_O_EXITKILL
+	syscallStop     = unix.SIGTRAP | 0x80
 )
 
 // trace follows the server that the launcher is about to start, on a thread of
 // its own, until nothing is left to follow.
-func trace(launcher int, o observer) error {
+func trace(launcher int, o observer, resume int) error {
 	attached := make(chan error)
 	go func() {
 		runtime.LockOSThread()
@@ -60,68 +102,40 @@ func trace(launcher int, o observer) error {
 			return
 		}
 		attached <- nil
-		t := tracer{observer: o, launcher: launcher, entering: map[int]bool{}}
+		t := tracer{observer: o, resume: resume, launcher: launcher, processes: map[int]*process{}, entering: map[int]bool{}}
 		for tid, status, ok := wait(); ok; tid, status, ok = wait() {
-			t.handle(tid, status)
+			for t.handle(tid, status); len(t.backlog) > 0; {
+				next := t.backlog[0]
+				t.backlog = t.backlog[1:]
+				t.handle(next.tid, next.status)
+			}
 		}
 	}()
 	return <-attached
-}
-
-// wait returns the next event of the calling thread's own tracees. WNOTHREAD
-// keeps other tracers' events out, and WCLONE the children that os/exec once
-// started from this thread: tracees qualify whatever their kind.
-func wait() (tid int, status unix.WaitStatus, ok bool) {
-	for {
-		tid, err := unix.Wait4(-1, &status, unix.WCLONE|unix.WNOTHREAD, nil)
-		if !errors.Is(err, unix.EINTR) {
-			return tid, status, err == nil
-		}
-	}
-}
-
-// ptrace makes a request without pointers. None blocks, so the scheduler need
-// not hear of it.
-func ptrace(request, tid int, address, data uintptr) error {
-	if _, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, uintptr(request), uintptr(tid), address, data, 0, 0); errno != 0 {
-		return errno
-	}
-	return nil
-}
-
-// ptraceInto makes a request that reads or fills data, and reports success.
-func ptraceInto[T any](request, tid int, address uintptr, data *T) bool {
-	_, _, errno := unix.RawSyscall6(unix.SYS_PTRACE, uintptr(request), uintptr(tid), address, uintptr(unsafe.Pointer(data)), 0, 0)
-	return errno == 0
-}
-
-// event is the PTRACE_EVENT of a stop, or 0 for the delivery of a signal.
-func event(status unix.WaitStatus) int { return int(status >> 16) }
-
-// stopSignal is the signal of a stop, and false for a thread that has ended.
-func stopSignal(status unix.WaitStatus) (unix.Signal, bool) {
-	const stopped = 0x7f
-	return unix.Signal(status >> 8 & 0xff), status&0xff == stopped
 }
 
 func (t *tracer) handle(tid int, status unix.WaitStatus) {
 	entering := t.entering[tid]
 	delete(t.entering, tid)
 	signal, stopped := stopSignal(status)
-	if !stopped {
+	switch {
+	case !stopped:
+		t.drop(tid)
+		return
+	case tid == t.launcher:
+		t.handleLauncher(signal, event(status))
 		return
 	}
-	if t.server == 0 && tid != t.launcher {
-		t.server = tid
-		_ = ptrace(unix.PTRACE_SETOPTIONS, tid, 0, serverOptions)
-	}
-	request, deliver := unix.PTRACE_CONT, unix.Signal(0)
+	th := thread{t.processOf(tid), t, tid}
+	request, deliver := t.resume, unix.Signal(0)
 	switch event(status) {
 	case 0:
 		switch {
-		case signal == unix.SIGTRAP && t.absorbTrap(tid):
-		case signal == unix.SIGTRAP && entering:
-			unblockTrap(tid)
+		case signal == syscallStop:
+			t.observer.called(th)
+		case signal == unix.SIGTRAP && th.absorbTrap():
+		case signal == unix.SIGTRAP && entering: // The handler may hit breakpoints.
+			maskSignals(tid, func(mask uint64) uint64 { return mask &^ trapBit })
 		case t.observer.absorbs(tid, signal):
 		case signal != unix.SIGTRAP:
 			deliver = signal
@@ -133,71 +147,111 @@ func (t *tracer) handle(tid int, status unix.WaitStatus) {
 			request = unix.PTRACE_LISTEN
 		}
 	case unix.PTRACE_EVENT_FORK, unix.PTRACE_EVENT_VFORK:
-		if tid == t.launcher {
-			request, t.launcher = unix.PTRACE_DETACH, 0
+		// Once its parent runs on, nothing may be left to tell whose the child is.
+		if child, err := unix.PtraceGetEventMsg(tid); err == nil {
+			t.processOf(int(child))
 		}
 	case unix.PTRACE_EVENT_EXEC:
-		if tid == t.server {
-			t.awaitEntry()
-		} else {
+		if t.executed(th) == letGo {
 			request = unix.PTRACE_DETACH
 		}
 	}
-	_ = ptrace(request, tid, 0, uintptr(deliver))
+	if !t.overtaken(tid) {
+		_ = ptrace(request, tid, 0, uintptr(deliver))
+	}
 }
 
-func (t *tracer) awaitEntry() {
-	t.entry = 0
-	if !t.observer.executed(t.server) {
-		return
+func (t *tracer) handleLauncher(signal unix.Signal, event int) {
+	switch event {
+	case 0:
+		_ = ptrace(unix.PTRACE_CONT, t.launcher, 0, uintptr(signal))
+	case unix.PTRACE_EVENT_FORK, unix.PTRACE_EVENT_VFORK:
+		_ = ptrace(unix.PTRACE_DETACH, t.launcher, 0, 0)
+		t.launcher = 0
+	default:
+		_ = ptrace(unix.PTRACE_CONT, t.launcher, 0, 0)
 	}
-	entry := image.EntryPoint(t.server)
-	if _, err := unix.PtracePeekText(t.server, uintptr(entry), t.entryByte[:]); err != nil {
-		return
+}
+
+// overtaken reports whether a thread has a later report than the one in hand.
+func (t *tracer) overtaken(tid int) bool {
+	return slices.ContainsFunc(t.backlog, func(r report) bool { return r.tid == tid })
+}
+
+// processOf also takes in new threads, which may stop before their parent does.
+func (t *tracer) processOf(tid int) *process {
+	if p := t.processes[tid]; p != nil {
+		return p
 	}
-	if _, err := unix.PtracePokeText(t.server, uintptr(entry), []byte{int3}); err == nil {
-		t.entry = entry
+	if !t.begun {
+		_ = ptrace(unix.PTRACE_SETOPTIONS, tid, 0, serverOptions)
+		t.begun, t.processes[tid] = true, &process{pid: tid, root: true}
+		return t.processes[tid]
 	}
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", tid))
+	field := func(name string) int {
+		_, rest, _ := strings.Cut(string(status), "\n"+name+":\t")
+		text, _, _ := strings.Cut(rest, "\n")
+		n, _ := strconv.Atoi(text)
+		return n
+	}
+	p := t.processes[field("Tgid")]
+	if p == nil {
+		p = new(process)
+		if parent := t.processes[field("PPid")]; parent != nil {
+			*p = *parent
+		}
+		p.pid, p.root, p.helper = tid, false, p.inside
+	}
+	if field("TracerPid") != 0 { // Else it has ended or been let go already.
+		t.processes[tid] = p
+	}
+	return p
+}
+
+// drop forgets a thread. That of the process itself is reported last.
+func (t *tracer) drop(tid int) {
+	if p := t.processes[tid]; p != nil && p.pid == tid {
+		t.observer.left(p)
+	}
+	delete(t.processes, tid)
+}
+
+func (t *tracer) executed(th thread) interest {
+	// Whichever thread executes takes on the id of its process.
+	if former, err := unix.PtraceGetEventMsg(th.tid); err == nil {
+		t.drop(int(former))
+	}
+	t.drop(th.tid)
+	th.process = &process{pid: th.tid, root: th.root, inside: th.inside, helper: th.helper}
+	level := t.observer.executed(th)
+	if level != letGo {
+		t.processes[th.tid] = th.process
+	}
+	if level == enter {
+		entry := image.EntryPoint(th.tid)
+		if replaced, ok := setBreakpoint(th.tid, entry); ok {
+			th.entry, th.entryByte, th.inside = entry, replaced, true
+		}
+	}
+	return level
 }
 
 // absorbTrap reports whether a SIGTRAP came from one of our breakpoints, and
-// if so sets the thread back to the instruction that it replaced.
-func (t *tracer) absorbTrap(tid int) bool {
-	address, ok := breakpointAddress(tid)
-	if !ok {
-		return false
+// if so readies the thread to go on as if it had not been there.
+func (th thread) absorbTrap() bool {
+	address, ok := breakpointAddress(th.tid)
+	switch {
+	case !ok:
+	case address == th.entry:
+		th.entry = 0
+		poke(th.tid, address, th.entryByte)
+		th.tracer.observer.entered(th)
+	default:
+		address, ok = th.tracer.observer.trapped(th, address)
 	}
-	if t.entry == 0 || address != t.entry {
-		return t.observer.trapped(tid, address) && ptrace(unix.PTRACE_POKEUSR, tid, ripOffset, uintptr(address)) == nil
+	if ok && !th.tracer.overtaken(th.tid) {
+		_ = ptrace(unix.PTRACE_POKEUSR, th.tid, ripOffset, uintptr(address))
 	}
-	_, _ = unix.PtracePokeText(tid, uintptr(address), t.entryByte[:])
-	_ = ptrace(unix.PTRACE_POKEUSR, tid, ripOffset, uintptr(address))
-	if tid == t.server {
-		t.entry = 0
-		t.observer.entered(t)
-	}
-	return true
-}
-
-// breakpointAddress returns where a thread executed int3, and false if its
-// SIGTRAP had another cause, such as kill.
-func breakpointAddress(tid int) (uint64, bool) {
-	const sentByKernel = 0x80
-	var info unix.Siginfo
-	if !ptraceInto(unix.PTRACE_GETSIGINFO, tid, 0, &info) || info.Code != sentByKernel {
-		return 0, false
-	}
-	var rip uint64
-	ok := ptraceInto(unix.PTRACE_PEEKUSR, tid, ripOffset, &rip)
-	return rip - 1, ok
-}
-
-// unblockTrap lets a SIGTRAP handler hit breakpoints. The kernel removes the
-// handler of a thread that traps while it has the signal blocked.
-func unblockTrap(tid int) {
-	var mask uint64
-	if ptraceInto(unix.PTRACE_GETSIGMASK, tid, unsafe.Sizeof(mask), &mask) {
-		mask &^= 1 << (unix.SIGTRAP - 1)
-		ptraceInto(unix.PTRACE_SETSIGMASK, tid, unsafe.Sizeof(mask), &mask)
-	}
+	return ok
 }

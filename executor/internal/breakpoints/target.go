@@ -1,18 +1,22 @@
 package breakpoints
 
 import (
+	"cmp"
 	"debug/elf"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"github.com/lspproxy/lspproxy/executor/internal/image"
+	"github.com/lspproxy/lspproxy/executor/internal/modules"
 )
 
 // Target is what a command turns out to run, once its wrappers are gone.
 type Target struct {
 	Program   string
 	Libraries []string // all that were loaded at the start
+	Plugins   []string // those loaded after that, before it read its input
 }
 
 // Interpreted reports whether the program is an interpreter or a shell, whose
@@ -23,7 +27,8 @@ func (t Target) Interpreted() bool {
 }
 
 const interpreters = `sh bash dash ash ksh zsh fish busybox env node nodejs deno bun electron
-	python pypy ruby perl php lua luajit java dotnet mono beam.smp julia R dart racket`
+	python pypy ruby perl php lua luajit java dotnet mono beam.smp julia R dart racket
+	ld-linux-x86-64.so ld-musl-x86_64.so`
 
 // generalLibraries are what servers are built on, and not made of. A name
 // stands for itself and for all that go on with punctuation.
@@ -33,8 +38,32 @@ const generalLibraries = `ld libc libm libdl librt libutil libresolv libpthread 
 	libiconv libicuuc libicudata libicui18n libssl libcrypto libcurl libuv libprotobuf libgrpc libgpr libupb
 	libabsl libre2 libcares libz3 libbfd libLLVM`
 
-// ownLibraries returns, in a stable order, the libraries that are part of the
-// server: those that it links itself or that ship with it, unless general.
+// covered returns, in a stable order, the files to cover from the start.
+func (t Target) covered(filter modules.Filter) []string {
+	files := append(t.ownLibraries(), t.Program)
+	if !filter.Empty() {
+		files = slices.Concat([]string{t.Program}, t.Libraries, filter.Paths())
+		files = slices.DeleteFunc(files, func(path string) bool { return !filter.Selects(path) })
+	}
+	slices.SortFunc(files, func(a, b string) int {
+		return cmp.Or(strings.Compare(filepath.Base(a), filepath.Base(b)), strings.Compare(a, b))
+	})
+	return slices.Compact(files)
+}
+
+// coveredWhenLate reports whether to cover a file that turns up in a process.
+func coveredWhenLate(path string, filter modules.Filter) bool {
+	if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) { // Such as [vdso], or generated code.
+		return false
+	}
+	if !filter.Empty() {
+		return filter.Selects(path)
+	}
+	return !isGeneral(filepath.Base(path)) && !inSystemFolder(path)
+}
+
+// ownLibraries returns the libraries that are part of the server: those that it
+// links itself or that ship with it, unless general.
 func (t Target) ownLibraries() []string {
 	needed := dynamicStrings(t.Program, elf.DT_NEEDED)
 	var own []string
@@ -45,7 +74,6 @@ func (t Target) ownLibraries() []string {
 			own = append(own, path)
 		}
 	}
-	slices.SortFunc(own, func(a, b string) int { return strings.Compare(filepath.Base(a), filepath.Base(b)) })
 	return own
 }
 
@@ -57,7 +85,8 @@ func isGeneral(name string) bool {
 }
 
 func inSystemFolder(path string) bool {
-	dir := strings.TrimPrefix(filepath.Dir(path), "/usr")
+	// The C library loads its character sets from gconv.
+	dir := strings.TrimSuffix(strings.TrimPrefix(filepath.Dir(path), "/usr"), "/gconv")
 	return dir == "/lib" || dir == "/lib64" || dir == "/lib/x86_64-linux-gnu"
 }
 

@@ -3,6 +3,8 @@ package breakpoints
 import (
 	"slices"
 	"testing"
+
+	"github.com/lspproxy/lspproxy/executor/internal/modules"
 )
 
 func TestInterpreted(t *testing.T) {
@@ -21,8 +23,8 @@ func TestOwnLibraries(t *testing.T) {
 		"/none/lib/librustc_driver-1a.so", "/none/lib/libclang-cpp.so.20", "/none/lib/libLLVM-20.so",
 		"/none/lib/libstdc++.so.6", "/none/lib/libc.so.6", "/none/lib/libabsl_base.so", "/usr/lib64/libindirect.so.1",
 	}}
-	want := []string{"/none/lib/libclang-cpp.so.20", "/none/lib/librustc_driver-1a.so"}
-	if got := target.ownLibraries(); !slices.Equal(got, want) {
-		t.Errorf("own libraries = %q, want %q", got, want)
+	want := []string{"/none/lib/libclang-cpp.so.20", "/none/lib/librustc_driver-1a.so", "/none/server"}
+	if got := target.covered(modules.Filter{}); !slices.Equal(got, want) {
+		t.Errorf("covered = %q, want %q", got, want)
 	}
 }

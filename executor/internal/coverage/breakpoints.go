@@ -12,11 +12,12 @@ func openBreakpoints(ctx context.Context, s server) (Source, error) {
 	if err != nil {
 		return nil, err
 	}
-	if target.Interpreted() {
+	// A module can be named that an interpreter loads or starts.
+	if target.Interpreted() && len(s.Modules) == 0 {
 		return nil, fmt.Errorf("%s runs in %s, and breakpoints need native code",
 			s.program, target.Program)
 	}
-	source, err := breakpoints.Open(ctx, target, s.CacheDir, s.Log)
+	source, err := breakpoints.Open(ctx, target, breakpoints.Options{CacheDir: s.CacheDir, Modules: s.Modules, Log: s.Log})
 	if err != nil {
 		return nil, err
 	}

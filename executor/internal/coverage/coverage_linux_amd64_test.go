@@ -3,6 +3,7 @@ package coverage
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"slices"
@@ -29,6 +30,11 @@ func TestSources(t *testing.T) {
 		{"C", "breakpoints", func(t *testing.T) string { return buildC(t, "-O2", "-fcf-protection") }},
 		{"C at a fixed address", "breakpoints", func(t *testing.T) string { return buildC(t, "-no-pie", "-Wl,--build-id=none") }},
 		{"C in a wrapper", "breakpoints", func(t *testing.T) string { return wrap(t, buildC(t)) }},
+		{"C as a child", "breakpoints", func(t *testing.T) string { return script(t, `ls >/dev/null; '`+buildC(t)+`'; ls`) }},
+		{"C in a pipeline", "breakpoints", func(t *testing.T) string { return script(t, `tee /dev/null | '`+buildC(t)+`' | cat`) }},
+		{"C beneath a native parent", "breakpoints", func(t *testing.T) string { return script(t, `exec timeout 600 '`+buildC(t)+`'`) }},
+		{"C without the shared code", "breakpoints", func(t *testing.T) string { return withoutSharedCode(t, buildC(t)) }},
+		{"Rust stripped", "breakpoints", func(t *testing.T) string { return buildRust(t, "-Cstrip=symbols") }},
 		{"Go", "breakpoints", func(t *testing.T) string { return buildGo(t) }},
 		{"Go stripped PIE", "breakpoints", func(t *testing.T) string { return buildGo(t, stripped, "-buildmode=pie") }},
 		{"Node", "v8", nodeServer},
@@ -78,18 +84,28 @@ func checkSource(t *testing.T, mode, program string) {
 	}
 }
 
+// withoutSharedCode returns a wrapper that closes the descriptor of that code.
+func withoutSharedCode(t *testing.T, program string) string {
+	return script(t, `exec `+realtool.Need(t, "bash")+` -c 'exec "$0" 61<&-' '`+program+`'`)
+}
+
 func TestBreakpointsChangeNothingInC(t *testing.T) {
 	t.Parallel()
 	program := buildC(t, "-O1")
-	wrappers := map[string]string{"direct": program}
-	if bash, err := exec.LookPath("bash"); err == nil {
-		wrappers["without the shared code"] = script(t, `exec `+bash+` -c 'exec "$0" 61<&-' '`+program+`'`)
+	plugin := buildPlugin(t)
+	lines := []string{
+		"r\na", "e\na", "page", "threads", "fork", "orphan", "system", "worker " + program, "int3", "kill", "int3", "library",
+		"unload " + plugin, "hail " + plugin, "x", "dlopen " + plugin, "int3", "crash",
 	}
-	for name, command := range wrappers {
+	for name, wrap := range map[string]func(*testing.T, string) string{
+		"direct":                  func(_ *testing.T, program string) string { return program },
+		"without the shared code": withoutSharedCode,
+	} {
 		t.Run(name, func(t *testing.T) {
+			command := wrap(t, program)
 			plain := start(t, open(t, "none", "none", command), command)
 			traced := start(t, open(t, "breakpoints", "breakpoints", command), command)
-			for _, line := range []string{"r\na", "page", "threads", "fork", "system", "int3", "kill", "int3", "library", "crash"} {
+			for _, line := range lines {
 				if got, want := traced.ask(line), plain.ask(line); got != want || got == "" {
 					t.Errorf("%q: got %q, want %q", line, got, want)
 				}
@@ -137,16 +153,16 @@ func TestBreakpointsCoverOwnLibrariesAndHideInMaps(t *testing.T) {
 	}
 	plain := start(t, none{}, program)
 	plain.ask("a")
-	code := func(c client) (ranges [][2]uint64) {
+	code := func(c client) (lines []string) {
 		for line := range strings.Lines(c.Maps()) {
-			if m, _ := image.ParseMapping(line); m.Path == program && m.Permissions == "r-xp" {
-				ranges = append(ranges, [2]uint64{m.Offset, m.End - m.Start})
+			if m, _ := image.ParseMapping(line); m.Path == program {
+				lines = append(lines, fmt.Sprint(m.End-m.Start, strings.Fields(line)[1:5]))
 			}
 		}
-		return ranges
+		return lines
 	}
 	if got, want := code(c), code(plain); len(got) == 0 || !slices.Equal(got, want) {
-		t.Errorf("the program's code is mapped as %x, want %x", got, want)
+		t.Errorf("the program is mapped as %q, want %q", got, want)
 	}
 }
 

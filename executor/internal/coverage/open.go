@@ -12,6 +12,7 @@ import (
 	"github.com/lspproxy/lspproxy/executor/internal/breakpoints"
 	"github.com/lspproxy/lspproxy/executor/internal/feature"
 	"github.com/lspproxy/lspproxy/executor/internal/launch"
+	"github.com/lspproxy/lspproxy/executor/internal/modules"
 	"github.com/lspproxy/lspproxy/executor/internal/replies"
 )
 
@@ -30,7 +31,7 @@ func modes() []mode {
 		{"counters", openCounters, true},
 		{"breakpoints", openBreakpoints, true},
 		{"v8", openV8, true},
-		{"replies", func(context.Context, server) (Source, error) { return replies.New(), nil }, true},
+		{"replies", openReplies, false},
 		{"none", func(context.Context, server) (Source, error) { return none{}, nil }, false},
 	}
 }
@@ -70,16 +71,22 @@ func Open(ctx context.Context, name string, command []string, opts Options) (Sou
 	return modes()[i].open(ctx, server{opts, command, program, target})
 }
 
+func openReplies(_ context.Context, s server) (Source, error) {
+	if len(s.Modules) > 0 {
+		return nil, errors.New("--cover-module cannot narrow the shapes of replies: drop it, or choose another --coverage")
+	}
+	return replies.New(), nil
+}
+
+// openBest falls back on the shapes of replies.
 func openBest(ctx context.Context, s server) (Source, error) {
-	var reason error
+	reasons := map[string]error{}
+	var refusal error
 	for _, m := range modes() {
 		if !m.automatic {
 			continue
 		}
 		source, err := m.open(ctx, s)
-		if _, blind := source.(*replies.Source); blind {
-			s.Log.Info(fmt.Sprintf("using the shapes of replies as coverage, because %v", reason))
-		}
 		if err == nil {
 			return source, nil
 		}
@@ -90,7 +97,15 @@ func openBest(ctx context.Context, s server) (Source, error) {
 			s.Log.Warn(err.Error())
 		}
 		s.Log.Debug("coverage mode passed over", "mode", m.name, "reason", err)
-		reason = err
+		// An interpreter's own files may be refused where its scripts are meant.
+		if reasons[m.name] = err; errors.As(err, new(modules.Refusal)) {
+			refusal = err
+		}
 	}
-	return nil, reason
+	if refusal != nil {
+		return nil, refusal
+	}
+	// Breakpoints take any native server, so their reason says the most.
+	s.Log.Info(fmt.Sprintf("using the shapes of replies as coverage, because %v", reasons["breakpoints"]))
+	return openReplies(ctx, s)
 }

@@ -28,13 +28,33 @@ func run(t *testing.T, program string, args ...string) {
 // buildC builds the C server and its library, stripped, in an oddly named folder.
 func buildC(t *testing.T, flags ...string) string {
 	t.Helper()
+	return buildNamedC(t, append(flags, "-s")...)
+}
+
+// buildNamedC leaves the server its symbols.
+func buildNamedC(t *testing.T, flags ...string) string {
+	t.Helper()
 	cc, dir := realtool.Need(t, "cc", "gcc", "clang"), filepath.Join(t.TempDir(), "a é")
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		t.Fatal(err)
 	}
 	run(t, cc, "-s", "-shared", "-fPIC", "-o", dir+"/libown.so", "testdata/library.c")
-	run(t, cc, append(flags, "-s", "-pthread", "-o", dir+"/server", "testdata/server.c", "-L"+dir, "-lown", "-Wl,-rpath,$ORIGIN")...)
+	run(t, cc, append(flags, "-pthread", "-o", dir+"/server", "testdata/server.c", "-L"+dir, "-lown", "-ldl", "-Wl,-rpath,$ORIGIN")...)
 	return dir + "/server"
+}
+
+func buildPlugin(t *testing.T) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), "plugin.so")
+	run(t, realtool.Need(t, "cc", "gcc", "clang"), "-s", "-shared", "-fPIC", "-o", path, "testdata/plugin.c")
+	return path
+}
+
+func buildRust(t *testing.T, flags ...string) string {
+	t.Helper()
+	rustc, path := realtool.Need(t, "rustc"), filepath.Join(t.TempDir(), "server")
+	run(t, rustc, append(flags, "--edition=2021", "-o", path, "testdata/server.rs")...)
+	return path
 }
 
 func buildGo(t *testing.T, flags ...string) string {

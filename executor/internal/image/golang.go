@@ -10,7 +10,7 @@ import (
 // Range is the addresses from Start up to End.
 type Range struct{ Start, End uint64 }
 
-// Function is a stretch of code. Only Go's are named.
+// Function is a stretch of code. An unwind table gives no names.
 type Function struct {
 	Range
 	Name string

@@ -25,6 +25,12 @@ type Identity struct {
 	info os.FileInfo
 }
 
+// Identify pins the file at path.
+func Identify(path string) (Identity, error) {
+	info, err := os.Stat(path)
+	return Identity{path, info}, err
+}
+
 // Is reports whether path leads to this very file, unchanged.
 func (id Identity) Is(path string) bool {
 	info, err := os.Stat(path)

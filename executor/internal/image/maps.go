@@ -45,9 +45,19 @@ func CodeMappings(pid int) []Mapping {
 // or 0 if the process is gone or has not finished exec.
 func EntryPoint(pid int) uint64 {
 	const atEntry = 9
+	return auxiliary(pid, atEntry)
+}
+
+// LoaderBase returns the address of a process's dynamic loader, or 0 if it has none.
+func LoaderBase(pid int) uint64 {
+	const atBase = 7
+	return auxiliary(pid, atBase)
+}
+
+func auxiliary(pid int, key uint64) uint64 {
 	auxv, _ := os.ReadFile(fmt.Sprintf("/proc/%d/auxv", pid))
 	for pairs := words(auxv); len(pairs) >= 2; pairs = pairs[2:] {
-		if pairs[0] == atEntry {
+		if pairs[0] == key {
 			return pairs[1]
 		}
 	}

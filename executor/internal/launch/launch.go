@@ -182,6 +182,10 @@ func (p *Process) Maps() string { return p.maps() }
 // server ended before it was seen.
 func (p *Process) PID() int { return p.sys.pid }
 
+// Serving returns the process that Maps and Abort mean: the server's own, also
+// where a wrapper stays as its parent. Ask only once the server has answered.
+func (p *Process) Serving() int { return p.serving() }
+
 func (p *Process) ended() bool {
 	select {
 	case <-p.done:

@@ -78,6 +78,18 @@ func TestAbortReachesTheBusyThread(t *testing.T) {
 	}
 }
 
+func TestMapsAndAbortSeeThroughAParentWrapper(t *testing.T) {
+	c := startClient(t, Spec{Command: append([]string{"sh", "-c", `"$@"; :`, "sh"}, testCommand()...)}, bestFences())
+	c.must("spin")
+	if maps := c.Maps(); !strings.Contains(maps, testCommand()[0]) || c.Serving() == c.PID() {
+		t.Errorf("process %d beneath %d has the maps:\n%s", c.Serving(), c.PID(), maps)
+	}
+	c.Abort()
+	if stderr := c.finish(); !strings.Contains(stderr, "spinForever") {
+		t.Errorf("the server printed no stack:\n%s", stderr)
+	}
+}
+
 func TestChildrenByScan(t *testing.T) {
 	c := startClient(t, Spec{}, bestFences())
 	if got := childrenByScan(c.sys.launcher.cmd.Process.Pid); !slices.Equal(got, []int{c.PID()}) {

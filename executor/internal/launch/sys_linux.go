@@ -24,6 +24,7 @@ type sysProcess struct {
 
 	mu          sync.Mutex
 	tree        []int // the launcher's descendants when last listed
+	serving     int   // 0 until first asked for
 	cpu         time.Duration
 	maps        string
 	outOfMemory bool

@@ -44,3 +44,5 @@ func (p *Process) cpu() time.Duration {
 }
 
 func (p *Process) maps() string { return "" }
+
+func (p *Process) serving() int { return p.sys.pid }

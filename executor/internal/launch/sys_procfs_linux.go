@@ -94,6 +94,13 @@ func descendants(pid int) []int {
 	return found
 }
 
+// shareFile reports whether a descriptor is the same file in two processes.
+func shareFile(a, b, fd int) bool {
+	first, errA := os.Stat(fmt.Sprintf("/proc/%d/fd/%d", a, fd))
+	second, errB := os.Stat(fmt.Sprintf("/proc/%d/fd/%d", b, fd))
+	return errA == nil && errB == nil && os.SameFile(first, second)
+}
+
 // anonymousMemory returns the resident bytes that no file backs.
 func anonymousMemory(pid int) int64 {
 	const resident, shared = 1, 2

@@ -1,6 +1,7 @@
 package launch
 
 import (
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -77,7 +78,7 @@ func (p *Process) maps() string {
 	if p.ended() {
 		return p.sys.maps
 	}
-	if text := readProc("%d/maps", p.sys.pid); text != "" {
+	if text := readProc("%d/maps", p.servingLocked()); text != "" {
 		if p.sys.tracer != nil {
 			text = p.sys.tracer.RestoreMaps(text)
 		}
@@ -86,9 +87,37 @@ func (p *Process) maps() string {
 	return p.sys.maps
 }
 
+func (p *Process) serving() int {
+	p.sys.mu.Lock()
+	defer p.sys.mu.Unlock()
+	return p.servingLocked()
+}
+
+// servingLocked looks once only: later on, a server may itself wait for a child.
+func (p *Process) servingLocked() int {
+	if p.sys.serving == 0 && p.sys.pid != 0 {
+		p.sys.serving = behindWrappers(p.sys.pid)
+	}
+	return p.sys.serving
+}
+
+// behindWrappers goes down from each single thread that has handed both its
+// input and its output to a child, as a shell or timeout(1) does.
+func behindWrappers(pid int) int {
+	for len(threads(pid)) == 1 {
+		all := children(pid)
+		i := slices.IndexFunc(all, func(child int) bool { return shareFile(pid, child, 0) && shareFile(pid, child, 1) })
+		if i < 0 {
+			break
+		}
+		pid = all[i]
+	}
+	return pid
+}
+
 // abort picks the main thread when none is busy, as in a deadlock.
 func (p *Process) abort() {
-	pid := p.sys.pid
+	pid := p.serving()
 	before := threadTimes(pid)
 	time.Sleep(busyWindow)
 	busiest, most := pid, busyMinimum

@@ -17,9 +17,26 @@ const maxListed = 40
 // what a server loads only when it has work to do.
 type Filter struct{ patterns, paths []string }
 
+// A Refusal says that --cover-module cannot be obeyed. A weaker coverage source
+// is no answer to it.
+type Refusal struct{ error }
+
+func (r Refusal) Unwrap() error { return r.error }
+
+// Refuse reports that a chosen module cannot be covered.
+func Refuse(cause error) error { return Refusal{fmt.Errorf("--cover-module: %w", cause)} }
+
 // NewFilter checks that each pattern is a file's path, or matches one of the
 // files that the server loads at its start.
 func NewFilter(patterns, loaded []string) (Filter, error) {
+	f, err := newFilter(patterns, loaded)
+	if err != nil {
+		return f, Refusal{err}
+	}
+	return f, nil
+}
+
+func newFilter(patterns, loaded []string) (Filter, error) {
 	var f Filter
 	for _, pattern := range patterns {
 		if strings.Contains(pattern, "/") {
