@@ -177,7 +177,7 @@ func TestMistakesAreNamedAndLeaveNoFolder(t *testing.T) {
 		"name it after --":          func(o *Options) { o.Server.Command = nil },
 		"there are no seeds":        func(o *Options) { o.Paths = nil },
 		"no-such-server":            func(o *Options) { o.Server.Command = []string{"no-such-server"} },
-		"breakpoints, replies":      func(o *Options) { o.Server.Coverage = "magic" },
+		"breakpoints, v8, replies":  func(o *Options) { o.Server.Coverage = "magic" },
 		"missing.jsonl":             func(o *Options) { o.Paths = []string{"missing.jsonl"} },
 		"a campaign needs a folder": func(o *Options) { o.Out = "" },
 	} {
