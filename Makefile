@@ -5,8 +5,10 @@ TESTFLAGS ?=
 GOPLS_VERSION := v0.19.1
 GOPLS := .tools/gopls-$(GOPLS_VERSION)/gopls
 DEMO := .tools/demo
+JS := .tools/js
+JS_PACKAGES := typescript@5.9.3 @types/node@20.19.43 eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0
 
-.PHONY: build install test lint cross bench demo clean
+.PHONY: build install test lint lint-js cross bench demo clean
 
 build:
 	go build -o bin/lspproxy ./cmd/lspproxy
@@ -18,11 +20,19 @@ install: build
 test:
 	go test $(TESTFLAGS) ./...
 
-lint:
+lint: lint-js
 	golangci-lint run ./...
 	shellcheck .ci/run testdata/sessions/record.sh
 	luacheck --quiet testdata/nvim
 	lua-language-server --check testdata/nvim --checklevel Warning --configpath "$(CURDIR)/.luarc.json" --logpath .tools/luals
+
+lint-js: $(JS)/installed
+	$(JS)/node_modules/.bin/tsc --project tsconfig.json
+	$(JS)/node_modules/.bin/eslint --max-warnings 0 executor
+
+$(JS)/installed: Makefile
+	npm install --prefix $(JS) --save-exact --ignore-scripts --no-audit --no-fund --loglevel error $(JS_PACKAGES)
+	touch $@
 
 # Without cgo there are no grammars, and everything else must still compile.
 cross:
