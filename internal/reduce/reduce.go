@@ -3,12 +3,14 @@
 //
 // Every candidate is a valid case, none is tried twice, and the same answers
 // give the same result. The aim is a case that a person can read, so brackets
-// stay balanced and syntax errors are added only to a text that is still long.
+// stay balanced, syntax errors are added only to a text that is still long, and
+// a document that is asked about stays open.
 package reduce
 
 import (
 	"context"
 	"crypto/sha256"
+	"encoding/json"
 	"fmt"
 	"io"
 	"slices"
@@ -43,8 +45,11 @@ type pass func(*reducer)
 // their tries can remove half of what is left. Fine ones cost a try for every
 // token or member.
 var (
-	coarse = []pass{foldSteps, dropSteps, mergeEdits, dropFiles, eachText(dropNodes), eachText(hoistNodes), eachText(dropLines)}
-	fine   = []pass{
+	coarse = []pass{
+		foldSteps, squashSteps, foldSteps, dropSteps, mergeEdits, dropFiles,
+		eachText(dropNodes), eachText(hoistNodes), eachText(dropLines),
+	}
+	fine = []pass{
 		inlineFiles, simplifySteps, eachText(dropTokens), shortenNames, eachText(trimWords), eachText(tidySpace),
 		trimParams, trimRaw, trimProfile,
 	}
@@ -110,7 +115,7 @@ func (r *reducer) try(c *testcase.Case) bool {
 	}
 	c = repair(c)
 	key := fingerprint(c)
-	if r.accepted[key] || r.rejected[key] || c.Validate() != nil {
+	if r.accepted[key] || r.rejected[key] || c.Validate() != nil || unopened(c) > unopened(r.best) {
 		return false
 	}
 	var failed bool
@@ -147,7 +152,8 @@ func bisect[T any](r *reducer, changes []T, build func(chosen []T) *testcase.Cas
 
 func fingerprint(c *testcase.Case) (sum [sha256.Size]byte) {
 	h := sha256.New()
-	fmt.Fprintf(h, "%q %q %#v", c.Profile.Initialize, c.Profile.Settings, c.Steps)
+	fmt.Fprintf(h, "%q %q", c.Profile.Initialize, c.Profile.Settings)
+	_ = json.NewEncoder(h).Encode(c.Steps) // They hold only what JSON can.
 	for _, f := range c.Files {
 		fmt.Fprintf(h, "%q %d ", f.Path, len(f.Text))
 		_, _ = io.WriteString(h, f.Text) // A hash never fails.

@@ -46,6 +46,23 @@ func repair(c *testcase.Case) *testcase.Case {
 	return d
 }
 
+// unopened counts the requests about a document that is not open, which a person
+// could not make in an editor.
+func unopened(c *testcase.Case) (n int) {
+	open := map[string]bool{}
+	for _, step := range c.Steps {
+		if step.Op == testcase.OpOpen || step.Op == testcase.OpClose {
+			open[step.Path] = step.Op == testcase.OpOpen
+		}
+		params, _ := step.Params.(map[string]any)
+		document, _ := params["textDocument"].(map[string]any)
+		if uri, ok := document["uri"].(testcase.URI); ok && !open[string(uri)] {
+			n++
+		}
+	}
+	return n
+}
+
 func withSteps(c *testcase.Case, steps []testcase.Step) *testcase.Case {
 	return &testcase.Case{Origin: c.Origin, Profile: c.Profile, Files: c.Files, Steps: steps}
 }

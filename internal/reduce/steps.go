@@ -32,21 +32,58 @@ func fold(c *testcase.Case, n int) *testcase.Case {
 	return d
 }
 
-// dropSteps removes messages first. That leaves every text as it is, and brings
-// edits together to be merged.
-func dropSteps(r *reducer) {
-	for _, changesText := range []bool{false, true} {
-		c := r.best
-		var indexes []int
-		for i, step := range c.Steps {
-			if (step.Path != "") == changesText {
-				indexes = append(indexes, i)
+// squashSteps drops messages and sends the edits between them as one. That leaves
+// every text as it is.
+func squashSteps(r *reducer) {
+	c := r.best
+	var applied []int
+	// Unlike bisect, this tries all large stretches before any small one, so that
+	// the many tries near a step that is needed are short.
+	queue := [][]int{stepsThat(c, func(step testcase.Step) bool { return step.Path == "" || step.Op == testcase.OpEdit })}
+	for ; len(queue) > 0 && !r.stopped(); queue = queue[1:] {
+		part := queue[0]
+		chosen := slices.Sorted(slices.Values(slices.Concat(part, applied)))
+		if r.try(squash(c, chosen)) {
+			applied = chosen
+		} else if len(part) > 1 {
+			queue = append(queue, part[len(part)/2:], part[:len(part)/2])
+		}
+	}
+}
+
+// squash removes the messages at the sorted indexes, and holds the edits there back
+// until the next other step.
+func squash(c *testcase.Case, indexes []int) *testcase.Case {
+	var steps, held []testcase.Step
+	for i, step := range c.Steps {
+		_, chosen := slices.BinarySearch(indexes, i)
+		if step.Op == testcase.OpEdit {
+			var earlier []testcase.Edit
+			if j := slices.IndexFunc(held, func(h testcase.Step) bool { return h.Path == step.Path }); j >= 0 {
+				earlier = held[j].Edits
+				held = slices.Delete(held, j, j+1)
+			}
+			step.Edits = append(earlier, step.Edits...)
+			held = append(held, step)
+		}
+		if !chosen {
+			if steps, held = append(steps, held...), nil; step.Op != testcase.OpEdit {
+				steps = append(steps, step)
 			}
 		}
-		bisect(r, indexes, func(chosen []int) *testcase.Case { return without(c, chosen) })
-		foldSteps(r)
-		mergeEdits(r)
 	}
+	return withSteps(c, append(steps, held...))
+}
+
+// dropSteps removes the steps that act on a file.
+func dropSteps(r *reducer) {
+	c := r.best
+	indexes := stepsThat(c, func(step testcase.Step) bool { return step.Path != "" })
+	bisect(r, indexes, func(chosen []int) *testcase.Case { return without(c, chosen) })
+}
+
+func stepsThat(c *testcase.Case, is func(testcase.Step) bool) []int {
+	return slices.DeleteFunc(upTo(len(c.Steps)), func(i int) bool { return !is(c.Steps[i]) })
 }
 
 // without returns c as if the steps at the sorted indexes had not been taken.
@@ -78,26 +115,8 @@ func without(c *testcase.Case, indexes []int) *testcase.Case {
 	return withSteps(c, kept)
 }
 
-// mergeEdits makes one edit of neighbouring ones, such as a word's keystrokes.
+// mergeEdits works on the steps with several edits, such as a word's keystrokes.
 func mergeEdits(r *reducer) {
-	c := r.best
-	var indexes []int // of steps that can join the one before
-	for i, step := range c.Steps {
-		if i > 0 && step.Op == testcase.OpEdit && c.Steps[i-1].Op == testcase.OpEdit && c.Steps[i-1].Path == step.Path {
-			indexes = append(indexes, i)
-		}
-	}
-	bisect(r, indexes, func(chosen []int) *testcase.Case {
-		var steps []testcase.Step
-		for i, step := range c.Steps {
-			if _, joins := slices.BinarySearch(chosen, i); joins {
-				step.Edits = slices.Concat(steps[len(steps)-1].Edits, step.Edits)
-				steps = steps[:len(steps)-1]
-			}
-			steps = append(steps, step)
-		}
-		return withSteps(c, steps)
-	})
 	for i := 0; i < len(r.best.Steps) && !r.stopped(); i++ {
 		if len(r.best.Steps[i].Edits) > 1 {
 			dropEdits(r, i)

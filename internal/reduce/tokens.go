@@ -156,7 +156,7 @@ func tidySpace(r *reducer, s source) {
 	for _, gap := range gaps {
 		old, tidy := d.text[gap[0]:gap[1]], " "
 		switch {
-		case gap[0] == 0 || gap[1] == len(d.text) || strings.Contains("{} () []", d.text[gap[0]-1:gap[0]]+d.text[gap[1]:gap[1]+1]):
+		case gap[0] == 0 || gap[1] == len(d.text) || d.text[gap[1]] == ';' || strings.Contains("{} () []", d.text[gap[0]-1:gap[0]]+d.text[gap[1]:gap[1]+1]):
 			tidy = ""
 		case strings.Contains(old, "\n") && r.rough:
 			tidy = "\n"

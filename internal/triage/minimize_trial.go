@@ -25,7 +25,7 @@ const (
 	// verifications how many a result gets although none is known to be flaky.
 	maxPatience   = 5
 	verifications = 3
-	// usualHangTimeout stands in for the executor's default in estimates.
+	// usualHangTimeout is the executor's default.
 	usualHangTimeout = 10 * time.Second
 )
 
@@ -88,8 +88,8 @@ func (t *trial) open(ctx context.Context) (recurs bool, err error) {
 				t.rigour, t.patience = twice, min(2*misses+1, maxPatience)
 			}
 			return true, t.dropBystanders(ctx)
-		case result.Outcome == executor.Hang && t.limit != t.opts.HangTimeout:
-			t.limit = t.opts.HangTimeout // The case is slow, not flaky.
+		case result.Outcome == executor.Hang && t.limit < t.fullLimit():
+			t.limit = min(2*t.limit, t.fullLimit()) // The case is slow, not flaky.
 		case !t.compare && slices.ContainsFunc(t.best.Case.Steps, isEdit):
 			t.compare = true // The oracle's own questions may be what the server fails on.
 		default:
@@ -107,8 +107,10 @@ func (t *trial) shortLimit() time.Duration {
 	for _, reply := range t.best.Result.Replies {
 		limit = max(limit, limitFactor*reply.Elapsed)
 	}
-	return min(limit, cmp.Or(t.opts.HangTimeout, usualHangTimeout))
+	return min(limit, t.fullLimit())
 }
+
+func (t *trial) fullLimit() time.Duration { return cmp.Or(t.opts.HangTimeout, usualHangTimeout) }
 
 func (t *trial) openQuick(ctx context.Context) (err error) {
 	t.closeQuick()
@@ -287,7 +289,7 @@ func (t *trial) verifier(ctx context.Context) *executor.Target {
 func (t *trial) verificationTime() time.Duration {
 	d := minOtherLimit + 2*t.cost
 	if t.seeks(executor.Hang) {
-		d += cmp.Or(t.opts.HangTimeout, usualHangTimeout)
+		d += t.fullLimit()
 	}
 	return d
 }

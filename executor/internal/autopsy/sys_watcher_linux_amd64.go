@@ -67,7 +67,10 @@ func (w *Watcher) absorbs(tid int, signal unix.Signal) bool {
 	}
 	// The thread may be a child's, whose death is not the server's.
 	if w.native && slices.Contains(fatalSignals, signal) && unix.Tgkill(w.server, tid, 0) == nil {
-		w.death = w.deathOf(tid, signal)
+		// Where a handler finds no room on the stack, a second signal has no address.
+		if death := w.deathOf(tid, signal); !w.death.Overflow || !slices.Equal(death.Calls, w.death.Calls) {
+			w.death = death
+		}
 	}
 	return false
 }
