@@ -108,7 +108,9 @@ func (p *play) ask(questions []question) ([]answer, error) {
 		if err != nil {
 			return nil, err
 		}
+		p.steps = append(p.steps, testcase.Step{Op: testcase.OpRequest, Method: q.method, Params: q.params})
 		c := p.request(q.method, p.marshal(params), -1)
+		c.invalid = true // The case did not ask, so it could not show a fault in the reply.
 		if err := p.await(c.answered); err != nil {
 			return nil, err
 		}

@@ -24,13 +24,15 @@ import (
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
+// The limits that apply where [Options] name none.
 const (
-	defaultHangTimeout = 10 * time.Second
-	defaultMemoryLimit = 4 << 30
-	// A process is replaced after this many cases, which keeps its journal short
-	// enough to replay, and costs about 1% in restarts.
-	defaultRestartEvery = 2000
+	DefaultHangTimeout       = 10 * time.Second
+	DefaultMemoryLimit int64 = 4 << 30
 )
+
+// A process is replaced after this many cases, which keeps its journal short
+// enough to replay, and costs about 1% in restarts.
+const defaultRestartEvery = 2000
 
 // Options say which server to run, and how. Only Command is required.
 type Options struct {
@@ -42,6 +44,9 @@ type Options struct {
 	// CoverModules narrows coverage to the programs and libraries whose file
 	// names match one of these patterns. Empty means the server's own.
 	CoverModules []string
+	// Harness runs an AFL++ build under its fork server, with each case as one
+	// buffer. Builds that are persistent, deferred or libFuzzer targets need not say so.
+	Harness bool
 	// HangTimeout is how long a reply may take. Zero means 10 seconds.
 	HangTimeout time.Duration
 	// MemoryLimit bounds the server's memory in bytes. Zero means 4 GiB.
@@ -89,8 +94,8 @@ func Open(ctx context.Context, opts Options) (*Target, error) {
 	opts.Command = t.preset.Adapt(opts.Command)
 	opts.Command[0] = program
 	opts.AllowCommands = slices.Concat(opts.AllowCommands, t.preset.Commands)
-	opts.HangTimeout = cmp.Or(opts.HangTimeout, defaultHangTimeout)
-	opts.MemoryLimit = cmp.Or(opts.MemoryLimit, defaultMemoryLimit)
+	opts.HangTimeout = cmp.Or(opts.HangTimeout, DefaultHangTimeout)
+	opts.MemoryLimit = cmp.Or(opts.MemoryLimit, DefaultMemoryLimit)
 	opts.RestartEvery = cmp.Or(opts.RestartEvery, defaultRestartEvery)
 	opts.Log = cmp.Or(opts.Log, slog.New(slog.DiscardHandler))
 	t.opts = opts
@@ -102,7 +107,8 @@ func Open(ctx context.Context, opts Options) (*Target, error) {
 		t.scratch.remove()
 		return nil, err
 	}
-	if missing := launch.Unenforced(); len(missing) > 0 {
+	t.opts.Harness = t.isHarness()
+	if missing := FenceGaps(); len(missing) > 0 {
 		opts.Log.Warn("this system cannot fully fence the server in: " + strings.Join(missing, "; "))
 	}
 	return t, nil
@@ -130,6 +136,9 @@ func (t *Target) userCache() string {
 	return t.scratch.dir
 }
 
+// FenceGaps lists what this system cannot keep a server from doing.
+func FenceGaps() []string { return launch.Unenforced() }
+
 // Close removes the scratch folders. Close the target's runners first.
 func (t *Target) Close() {
 	t.coverage.Close()
@@ -141,6 +150,9 @@ func (t *Target) Close() {
 func (t *Target) Replay(ctx context.Context, c *testcase.Case) (*Result, error) {
 	if err := c.Validate(); err != nil {
 		return nil, err
+	}
+	if t.opts.Harness {
+		return t.replayHarness(ctx, c)
 	}
 	s, err := t.start(ctx, c, false)
 	if err != nil {

@@ -78,7 +78,7 @@ func (p *play) failure(report stack.Report, what, stderr string) Failure {
 	}
 	during := "while loading"
 	for _, c := range p.requests {
-		if !c.done && c.Step >= 0 {
+		if !c.done && c.Step >= 0 && (!p.target.opts.Harness || len(p.answered[0]) > 0) { // A harness may never answer.
 			f.Step, during = c.Step, "during "+c.method
 			break
 		}

@@ -13,6 +13,8 @@ type journalEntry struct {
 	// requests that ended it.
 	played   []testcase.Step
 	barriers int
+	// failedLate is set if the server got through the case, and failed on those.
+	failedLate bool
 }
 
 // Len returns the number of cases in the journal.
@@ -24,7 +26,7 @@ func (j Journal) Last(n int) *testcase.Case {
 	entries := j.entries[len(j.entries)-n:]
 	joined := entries[0].c.Clone()
 	joined.Observed = nil
-	if n == 1 {
+	if n == 1 && !entries[0].failedLate {
 		return joined
 	}
 	joined.Steps = append(joined.Steps, entries[0].played[entries[0].barriers:]...)

@@ -124,7 +124,9 @@ func (p *play) raw(data []byte) {
 // hangUp ends a case after which the server owes no answer. It gets a moment
 // for a last request, if it can still read one, and then the end of its input.
 func (p *play) hangUp() error {
-	p.spent = true
+	if p.spent = true; p.target.opts.Harness {
+		return nil
+	}
 	const moment = 20 // of the hang limit
 	last := p.request(p.barrier, p.barrierParams(p.anyDocument()), -1)
 	err := p.conn.Await(p.ctx, p.limit/moment, func() bool { return p.broken || last.done })

@@ -18,7 +18,7 @@ func (p *play) observer(c *testcase.Case) func() []testcase.Observation {
 		diagnostics[name] = doc.diagnostics
 	}
 	requests, offered, lastChange := p.requests, p.offered, p.lastChange
-	root, encoding := p.scratch.root, p.encoding
+	root, rootURI, encoding, live := p.scratch.root, p.scratch.uri("."), p.encoding, !p.target.opts.Harness
 	return func() []testcase.Observation {
 		o := reply.NewObserver(c.StateAt(len(c.Steps)), root, encoding)
 		for _, name := range slices.Sorted(maps.Keys(diagnostics)) {
@@ -26,7 +26,10 @@ func (p *play) observer(c *testcase.Case) func() []testcase.Observation {
 		}
 		for _, request := range requests {
 			if request.Step > lastChange && request.Result != nil {
-				o.Result(request.method, subject(c.Steps[request.Step].Params), request.Result)
+				name := subject(c.Steps[request.Step].Params)
+				if o.Result(request.method, name, request.Result); !live {
+					o.Items(request.method, name, rootURI, request.Result)
+				}
 			}
 		}
 		for _, params := range offered {

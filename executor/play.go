@@ -60,11 +60,14 @@ func (s *server) run(ctx context.Context, c *testcase.Case, limit time.Duration,
 	p := s.newPlay(ctx, c, limit)
 	result := &Result{Outcome: OK}
 	err := p.playAll()
-	if err == nil {
+	played := err == nil
+	if played {
 		result.observe = p.observer(c)
 		err = inspect(p)
 	}
-	s.journal = append(s.journal, p.entry(c))
+	entry := p.entry(c)
+	entry.failedLate = played && err != nil
+	s.journal = append(s.journal, entry)
 	switch {
 	case err == nil:
 	case errors.Is(err, conn.ErrClosed):

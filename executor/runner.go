@@ -3,6 +3,7 @@ package executor
 import (
 	"context"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/lspproxy/lspproxy/internal/affinity"
@@ -28,13 +29,16 @@ const (
 // A Runner feeds cases to long-lived processes, sending each only its difference
 // from the one before. It is not safe for concurrent use.
 type Runner struct {
-	target  *Target
-	servers []*server // most recently used last
-	spare   *spare
-	journal Journal
-	slowest time.Duration
+	target   *Target
+	servers  []*server // most recently used last
+	spare    *spare
+	harness  *harness
+	warnOnce sync.Once
+	journal  Journal
+	slowest  time.Duration
 	// busy is the time spent on cases, and comparing its part for the desync oracle.
 	busy, comparing time.Duration
+	closed          bool
 }
 
 // NewRunner returns a runner whose results carry the target's coverage.
@@ -46,6 +50,9 @@ func (t *Target) NewRunner() *Runner {
 // Run runs a valid case. An error means that it could not be run; what the
 // server did is in the result. The runner keeps c, which must not change.
 func (r *Runner) Run(ctx context.Context, c *testcase.Case) (*Result, error) {
+	if r.target.opts.Harness {
+		return r.runHarness(ctx, c)
+	}
 	s, err := r.serverFor(ctx, c)
 	if err != nil {
 		r.journal = Journal{[]journalEntry{{c: c}}}
@@ -55,8 +62,7 @@ func (r *Runner) Run(ctx context.Context, c *testcase.Case) (*Result, error) {
 	result, err := s.run(ctx, c, r.limit(warm), func(p *play) error { return r.inspect(p, c) })
 	r.journal, r.busy = Journal{s.journal}, r.busy+time.Since(started)
 	if warm && err == nil && !result.Outcome.Fatal() {
-		// The peak decays, so that one slow case does not slow every later hang.
-		r.slowest = max(min(result.CPU, time.Since(started)), r.slowest-r.slowest/256)
+		r.noteTime(min(result.CPU, time.Since(started)))
 	}
 	left := r.target.opts.RestartEvery - len(s.journal)
 	if err == nil && (s.spent || left <= spareLead) {
@@ -69,6 +75,9 @@ func (r *Runner) Run(ctx context.Context, c *testcase.Case) (*Result, error) {
 	}
 	return result, err
 }
+
+// noteTime lets the peak decay, so that one slow case does not slow every later hang.
+func (r *Runner) noteTime(took time.Duration) { r.slowest = max(took, r.slowest-r.slowest/256) }
 
 func (r *Runner) limit(warm bool) time.Duration {
 	hangTimeout := r.target.opts.HangTimeout
@@ -120,12 +129,18 @@ func (r *Runner) serverFor(ctx context.Context, c *testcase.Case) (*server, erro
 // Journal returns what the process that ran the last case has been sent.
 func (r *Runner) Journal() Journal { return r.journal }
 
-// Close ends the runner's processes. Call it once.
+// Close ends the runner's processes.
 func (r *Runner) Close() {
 	for _, s := range r.servers {
 		s.close()
 	}
-	r.servers = nil
+	if r.harness != nil {
+		r.harness.close()
+	}
+	r.servers, r.harness = nil, nil
 	r.dropSpare()
-	r.target.runners.Add(-1)
+	if !r.closed {
+		r.closed = true
+		r.target.runners.Add(-1)
+	}
 }

@@ -72,20 +72,14 @@ type document struct {
 	indexed     int // the version at the preset's last Indexed notification
 }
 
-// newServer lays out the case's files for a process that is yet to start.
-func (t *Target) newServer(ctx context.Context, c *testcase.Case, scratch *scratch) (*server, error) {
-	s := &server{
+// newServer returns the editor's side for a process that is yet to start.
+func (t *Target) newServer(ctx context.Context, c *testcase.Case, scratch *scratch) *server {
+	return &server{
 		target: t, scratch: scratch, state: c.StateAt(0),
 		documents: map[string]*document{}, calls: map[int64]*call{}, mappers: map[string]*text.Mapper{},
 		watch: watch{answered: [2]map[int64]*call{{}}, tokens: map[string]oracle.Tokens{}},
 		notes: transcript.From(ctx).Begin(transcript.Run{Command: t.opts.Command, Root: scratch.workspace, RootURI: scratch.uri(".")}),
 	}
-	for _, f := range t.preset.Disk(c.Files) {
-		if err := s.put(f.Path, f.Text); err != nil {
-			return nil, err
-		}
-	}
-	return s, nil
 }
 
 // start starts a process on the case's files and initialises it.
@@ -94,10 +88,12 @@ func (t *Target) start(ctx context.Context, c *testcase.Case, covered bool) (*se
 	if err != nil {
 		return nil, err
 	}
-	s, err := t.newServer(ctx, c, scratch)
-	if err != nil {
-		scratch.remove()
-		return nil, err
+	s := t.newServer(ctx, c, scratch)
+	for _, f := range t.preset.Disk(c.Files) {
+		if err := s.put(f.Path, f.Text); err != nil {
+			scratch.remove()
+			return nil, err
+		}
 	}
 	if err = s.launch(covered); err == nil {
 		err = s.initialize(ctx, c.Profile)
@@ -147,13 +143,17 @@ func (s *server) launch(covered bool) error {
 	return err
 }
 
-func (s *server) initialize(ctx context.Context, p testcase.Profile) error {
+func (s *server) initializeParams(p testcase.Profile) map[string]any {
 	s.configure(profile.Object(p.Settings))
 	params := s.target.preset.Initialize(profile.Initialize(p.Initialize), s.settings)
 	root := s.scratch.uri(".")
 	params["processId"], params["rootUri"], params["rootPath"] = nil, root, s.scratch.workspace
 	params["workspaceFolders"] = []any{map[string]any{"uri": root, "name": filepath.Base(s.scratch.workspace)}}
+	return params
+}
 
+func (s *server) initialize(ctx context.Context, p testcase.Profile) error {
+	params := s.initializeParams(p)
 	body := s.marshal(params)
 	request := s.request(protocol.MethodInitialize, body, -1)
 	if err := s.conn.Await(ctx, max(startTimeout, s.target.opts.HangTimeout), request.answered); err != nil {
@@ -167,13 +167,17 @@ func (s *server) initialize(ctx context.Context, p testcase.Profile) error {
 	tracker.Server(frame.Message{ID: []byte("0"), Result: request.Result})
 	s.encoding = tracker.Agreed()
 	s.declare(request.Result)
+	s.initialized(params)
+	s.process.Maps() // A crash is read against the last map that was seen.
+	return s.awaitWorkspace(ctx)
+}
+
+func (s *server) initialized(params map[string]any) {
 	s.notify(protocol.MethodInitialized, []byte("{}"))
 	// Servers that do not ask for their settings expect to be told.
 	if len(s.settings) > 0 && (s.target.preset.PushSettings || profile.Section(params, "capabilities.workspace.configuration") != true) {
 		s.notify(protocol.MethodWorkspaceDidChangeConfiguration, s.marshal(map[string]any{"settings": s.settings}))
 	}
-	s.process.Maps() // A crash is read against the last map that was seen.
-	return s.awaitWorkspace(ctx)
 }
 
 func (s *server) configure(settings map[string]any) {

@@ -22,8 +22,8 @@ func (r *Runner) wantsSpare() bool {
 	return r.target.opts.RestartEvery > 1 && int(r.target.runners.Load()) < runtime.NumCPU()
 }
 
-// prepareSpare replaces the spare with one that has opened the documents of c,
-// which must be a case that the server has survived.
+// prepareSpare replaces the spare with one that has opened the documents of c.
+// If those bring it down, there is no spare.
 func (r *Runner) prepareSpare(key uint64, c *testcase.Case) {
 	if r.spare != nil && r.spare.key == key || !r.wantsSpare() {
 		return

@@ -1,7 +1,9 @@
 package executor
 
 import (
+	"bytes"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -71,8 +73,21 @@ func (s *server) violation(c *call, found *oracle.Fault) {
 	s.addFault(fault{
 		outcome:  Protocol,
 		Failure:  Failure{Signature: signature, Title: signature, Detail: s.scratch.hide(found.Detail + "\n\n" + quote), Step: c.Step},
-		evidence: transcript.Evidence{ID: c.id, Quote: quote},
+		evidence: transcript.Evidence{ID: c.id, Quote: memberName(c.Result, found.Evidence) + quote},
 	})
+}
+
+var nameAtEnd = regexp.MustCompile(`"\w+":\s*$`)
+
+// memberName returns the name that is written before a value, which by itself may
+// be too short to recognise.
+func memberName(message, value []byte) string {
+	const longest = 64
+	// The value is a slice of the message, unless the oracle made it.
+	if at := cap(message) - cap(value); at >= 0 && at <= len(message) && bytes.HasPrefix(message[at:], value) {
+		return string(nameAtEnd.Find(message[max(0, at-longest):at]))
+	}
+	return ""
 }
 
 // takeFaults ends the case for the oracles.

@@ -1,11 +1,15 @@
 package fuzzcore
 
 import (
+	"bytes"
+	"os/exec"
 	"path/filepath"
 	"testing"
 
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/internal/cserver"
+	"github.com/lspproxy/lspproxy/internal/realtool"
+	"github.com/lspproxy/lspproxy/internal/writeup"
 )
 
 // onBuild returns a campaign that starts from one harmless source file.
@@ -21,11 +25,13 @@ func TestCoverageGrowsInEveryBuild(t *testing.T) {
 		form cserver.Form
 		mode string
 	}{
-		"8-bit counters":   {cserver.Sancov, "counters"},
-		"fuzzer-no-link":   {cserver.FuzzerNoLink.Shared(), "counters"},
-		"profile counters": {cserver.Profile.Shared(), "counters"},
-		"afl-clang-fast":   {cserver.AFL.Shared(), "afl"},
-		"afl-clang-lto":    {cserver.AFLLTO, "afl"},
+		"8-bit counters":     {cserver.Sancov, "counters"},
+		"fuzzer-no-link":     {cserver.FuzzerNoLink.Shared(), "counters"},
+		"profile counters":   {cserver.Profile.Shared(), "counters"},
+		"afl-clang-fast":     {cserver.AFL.Shared(), "afl"},
+		"deferred harness":   {cserver.Deferred, "afl"},
+		"persistent harness": {cserver.Persistent, "afl"},
+		"afl-clang-lto":      {cserver.AFLLTO, "afl"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -41,7 +47,7 @@ func TestCoverageGrowsInEveryBuild(t *testing.T) {
 }
 
 func TestACampaignFindsAHeapOverflowThroughASan(t *testing.T) {
-	for name, form := range map[string]cserver.Form{"counters": cserver.Sancov, "afl": cserver.AFL} {
+	for name, form := range map[string]cserver.Form{"counters": cserver.Sancov, "afl": cserver.AFL, "harness": cserver.Driver} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			opts := onBuild(t, form.With("-fsanitize=address"))
@@ -52,6 +58,9 @@ func TestACampaignFindsAHeapOverflowThroughASan(t *testing.T) {
 			}
 			if status.Cases == 1 {
 				t.Error("the seed itself sets it off")
+			}
+			if output, _ := exec.Command(realtool.Need(t, "python3"), filepath.Join(findings[0].Path, writeup.ReproducerFile)).CombinedOutput(); !bytes.Contains(output, []byte("heap-buffer-overflow on")) {
+				t.Errorf("the reproducer says %s", output)
 			}
 			t.Logf("found after %d cases", status.Cases)
 		})

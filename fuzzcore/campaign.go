@@ -13,7 +13,7 @@ import (
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/corpus"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/mutate"
-	"github.com/lspproxy/lspproxy/internal/affinity"
+	"github.com/lspproxy/lspproxy/fuzzcore/internal/steer"
 	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/testcase"
@@ -43,12 +43,15 @@ type campaign struct {
 	store    *corpus.Store
 	findings *triage.Store
 	target   *executor.Target
+	lab      *triage.Lab
 	engine   *mutate.Engine
 	schedule corpus.Schedule
+	hazards  steer.Hazards
 
-	started time.Time
-	earlier Status // as the previous run left it
-	stop    context.CancelCauseFunc
+	started   time.Time
+	earlier   Status          // as the previous run left it
+	inherited map[string]bool // the folders of its confirmed findings
+	stop      context.CancelCauseFunc
 
 	mu       sync.Mutex
 	status   Status
@@ -57,10 +60,15 @@ type campaign struct {
 	running  int // seeds
 	seedTime time.Duration
 	seedRuns int
-	judged   map[string]*verdict
+	// judged is by the signature that a runner gives, and shrinking by a finding's folder.
+	judged    map[string]*verdict
+	shrinking map[string]*shrinking
+	spent     overheads
+	// noise is the recent share of checked cases whose new coverage did not recur.
+	noise float64
 }
 
-// A seed without a case is yet to be generated.
+// A seed without a case is in the store or, without a hash, yet to be generated.
 type seed struct {
 	c    *testcase.Case
 	hash string
@@ -121,7 +129,7 @@ func (c *campaign) report(done <-chan struct{}) Status {
 }
 
 func (c *campaign) save(status Status) error {
-	if err := c.folder.Write(status); err != nil {
+	if err := errors.Join(c.findings.Flush(), c.folder.Write(status)); err != nil {
 		return fmt.Errorf("cannot save the campaign: %w", err)
 	}
 	return nil
@@ -150,7 +158,11 @@ func (c *campaign) nextSeed() (s seed, ok bool, err error) {
 	case !empty || c.running > 0:
 		return s, false, nil
 	case c.engine.Language == nil || c.seedRuns > 10*generatedSeeds:
-		return s, false, errors.New("no seed is left to mutate: each opens no document, or fails. See `lspproxy findings`, and add other inputs")
+		if len(c.findings.List()) == 0 {
+			return s, false, errors.New("no seed is left to mutate, as each opens no document or is too slow: add other inputs")
+		}
+		c.log.Warn("no seed is left to mutate, as each fails: add other inputs")
+		return s, false, errDone
 	}
 	c.running++
 	c.seedRuns++
@@ -177,15 +189,4 @@ func (c *campaign) countCase() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	c.status.Cases++
-}
-
-// enlist makes a kept case available for mutation.
-func (c *campaign) enlist(entry *testcase.Case, r corpus.Record) {
-	var key uint64
-	var language string
-	if focused, document, ok := mutate.Focus(entry); ok {
-		language = focused.Steps[0].Language
-		key = affinity.Context(focused, document.Path, document.Text[:max(0, min(r.Header, len(document.Text)))])
-	}
-	c.schedule.Add(entry, language, key, len(r.Features), max(0, r.Cost))
 }

@@ -24,7 +24,8 @@ import (
 
 const (
 	// defaultFragmentRate is the paper's.
-	defaultFragmentRate = 0.2
+	defaultFragmentRate  = 0.2
+	defaultMinimizeShare = 0.2
 	// Each job runs several servers, so more than this cannot be meant.
 	maxJobs = 1024
 )
@@ -43,8 +44,12 @@ type Options struct {
 	// Time and Cases end this run of the campaign. Zero is no limit.
 	Time  time.Duration
 	Cases int
-	// UntilCrash ends it at its first confirmed crash.
+	// UntilCrash ends it once it has confirmed and minimised a new crash.
 	UntilCrash bool
+	// MinimizeShare is the most of its time that goes to minimising. Nil means 0.2.
+	MinimizeShare *float64
+	// Known lists the signatures of findings that are counted, and not minimised.
+	Known []string
 	// Jobs is the number of cases that run at once. Zero means one.
 	Jobs int
 	// Seed starts the random choices. Zero means a random one.
@@ -89,6 +94,7 @@ func (o *Options) check() (config mutate.Config, err error) {
 	o.Server.Coverage = cmp.Or(o.Server.Coverage, "auto")
 	o.Server.Log = cmp.Or(o.Server.Log, slog.New(slog.DiscardHandler))
 	config.FragmentRate = *cmp.Or(o.FragmentRate, new(defaultFragmentRate))
+	o.MinimizeShare = cmp.Or(o.MinimizeShare, new(defaultMinimizeShare))
 	switch {
 	case o.Out == "":
 		return config, errors.New("a campaign needs a folder: name one with --out")
@@ -96,6 +102,8 @@ func (o *Options) check() (config mutate.Config, err error) {
 		return config, fmt.Errorf("the number of jobs is %d: it must be from 1 to %d", o.Jobs, maxJobs)
 	case o.Time < 0 || o.Cases < 0:
 		return config, errors.New("a limit on time or cases cannot be negative: use 0 for none")
+	case !(*o.MinimizeShare >= 0 && *o.MinimizeShare <= 1):
+		return config, fmt.Errorf("the share of time for minimising is %v: it must be from 0 to 1", *o.MinimizeShare)
 	case !(config.FragmentRate >= 0 && config.FragmentRate <= 1):
 		return config, fmt.Errorf("the fragment rate is %v: it must be from 0 to 1", config.FragmentRate)
 	}

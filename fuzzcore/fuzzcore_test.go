@@ -2,6 +2,7 @@ package fuzzcore
 
 import (
 	"context"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/testserver"
 	"github.com/lspproxy/lspproxy/internal/triage"
+	"github.com/lspproxy/lspproxy/internal/writeup"
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
@@ -43,11 +45,11 @@ func mustRun(t *testing.T, opts Options) (Status, []triage.Finding) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	store, err := triage.OpenStore(outdir.Findings(opts.Out))
+	findings, err := triage.CampaignFindings(opts.Out)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return status, store.List()
+	return status, findings
 }
 
 func TestACrashIsFoundOnceAndReplays(t *testing.T) {
@@ -58,7 +60,7 @@ func TestACrashIsFoundOnceAndReplays(t *testing.T) {
 		t.Fatalf("got %d cases and the findings %+v, want 12 and one", status.Cases, findings)
 	}
 	f := findings[0]
-	if !f.Confirmed || f.Phase != triage.Operation || f.Count < 2 || !strings.Contains(f.Title, "cannot hover") {
+	if !f.Confirmed || f.Phase != writeup.Operation || f.Count < 2 || !strings.Contains(f.Title, "cannot hover") {
 		t.Errorf("the finding is %+v", f)
 	}
 	if stderr, _ := os.ReadFile(filepath.Join(f.Path, "stderr.txt")); !strings.Contains(string(stderr), "panic: cannot hover") {
@@ -73,9 +75,9 @@ func TestACrashIsFoundOnceAndReplays(t *testing.T) {
 func TestACrashThatNeedsAnEarlierCaseKeepsBoth(t *testing.T) {
 	// Whichever seed runs second crashes.
 	opts := seeded(t, "ARM FIRE 1", "ARM FIRE 2")
-	opts.UntilCrash = true
+	opts.UntilCrash, opts.MinimizeShare = true, new(0.0)
 	status, findings := mustRun(t, opts)
-	if status.Cases != 2 || len(findings) != 1 || !findings[0].Confirmed || findings[0].Phase != triage.Load {
+	if status.Cases != 2 || len(findings) != 1 || !findings[0].Confirmed || findings[0].Phase != writeup.Load {
 		t.Fatalf("got %+v after %d cases, want one confirmed crash on loading after 2", findings, status.Cases)
 	}
 	c, err := testcase.Load(filepath.Join(findings[0].Path, outdir.CaseFile))
@@ -85,10 +87,35 @@ func TestACrashThatNeedsAnEarlierCaseKeepsBoth(t *testing.T) {
 }
 
 func TestACrashThatDoesNotRecurIsMarked(t *testing.T) {
-	opts := seeded(t, "FLAKY", "fine")
+	opts := seeded(t, "ONCE", "fine")
 	opts.Cases = 2
 	if _, findings := mustRun(t, opts); len(findings) != 1 || findings[0].Confirmed {
 		t.Errorf("got %+v, want one unconfirmed finding", findings)
+	}
+}
+
+func TestAFlakyCrashIsKeptAndMarked(t *testing.T) {
+	opts := seeded(t, "FLAKY", "fine")
+	opts.Cases, opts.MinimizeShare = 2, new(0.0)
+	if _, findings := mustRun(t, opts); len(findings) != 1 || !findings[0].Confirmed || !findings[0].Flaky || findings[0].Failed >= findings[0].Runs {
+		t.Errorf("got %+v, want one flaky finding", findings)
+	}
+}
+
+func TestADamagedCorpusEntryIsPassedOver(t *testing.T) {
+	opts := seeded(t, "bad f(x) + g[y]\n", "h{z}\n")
+	opts.Cases = 20
+	first, _ := mustRun(t, opts)
+	entries, _ := filepath.Glob(filepath.Join(opts.Out, "corpus", "*.json"))
+	for _, path := range entries[1:] {
+		if err := os.WriteFile(path, []byte("{"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	var log strings.Builder
+	opts.Server.Log = slog.New(slog.NewTextHandler(&log, nil))
+	if next, _ := mustRun(t, opts); next.Cases != first.Cases+20 || !strings.Contains(log.String(), "skipping a corpus entry") {
+		t.Errorf("it ran to %d cases, and logged %q", next.Cases, log.String())
 	}
 }
 
@@ -146,7 +173,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 	}
 	opts.Cases = 1
 	status, findings := mustRun(t, opts)
-	if status.Cases != 4 || status.Corpus < 2 || status.Coverage.Seeds != 27 || len(findings) != 1 || findings[0].Phase != triage.Load {
+	if status.Cases != 4 || status.Corpus < 2 || status.Coverage.Seeds != 27 || len(findings) != 1 || findings[0].Phase != writeup.Load {
 		t.Errorf("got %d cases, corpus %d, coverage %+v and the findings %+v", status.Cases, status.Corpus, status.Coverage, findings)
 	}
 }
@@ -170,6 +197,8 @@ func TestMistakesAreNamedAndLeaveNoFolder(t *testing.T) {
 		"there is no grammar":       func(o *Options) { o.Language = "cobol" },
 		"must sum to 1":             func(o *Options) { o.Havoc = 0.5 },
 		"must be from 0 to 1":       func(o *Options) { o.FragmentRate = new(2.0) },
+		"share of time for minim":   func(o *Options) { o.MinimizeShare = new(-1.0) },
+		"there is no oracle":        func(o *Options) { o.Server.NoOracles = []executor.Outcome{executor.Crash} },
 		"number of jobs":            func(o *Options) { o.Jobs = -1 },
 		"cannot be negative":        func(o *Options) { o.Server.HangTimeout = -1 },
 		"holds no source file":      func(o *Options) { o.Fragments = []string{t.TempDir()} },

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io/fs"
 	"log/slog"
-	"maps"
 	"os"
 	"path"
 	"path/filepath"
@@ -17,6 +16,7 @@ import (
 	"github.com/lspproxy/lspproxy/internal/habits"
 	"github.com/lspproxy/lspproxy/internal/servers"
 	"github.com/lspproxy/lspproxy/internal/syntax"
+	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/internal/workspace"
 	"github.com/lspproxy/lspproxy/seedgen"
 	"github.com/lspproxy/lspproxy/testcase"
@@ -34,22 +34,14 @@ func readCases(ctx context.Context, paths []string, log *slog.Logger) ([]*testca
 		return nil, nil
 	}
 	inputs, err := seedgen.Seeds(ctx, paths, log)
-	var cases []*testcase.Case
-	for _, in := range inputs {
-		cases = append(cases, in.Cases...)
-	}
-	return cases, err
+	return triage.CasesOf(inputs), err
 }
 
 // newEngine learns habits and fragments from the inputs, or from the corpus when
 // a campaign resumes without them.
-func (c *campaign) newEngine(ctx context.Context, config mutate.Config, inputs []*testcase.Case, saved map[string]*testcase.Case) (err error) {
+func (c *campaign) newEngine(ctx context.Context, config mutate.Config, inputs, corpus []*testcase.Case) (err error) {
 	if len(inputs) == 0 {
-		for _, hash := range slices.Sorted(maps.Keys(saved)) {
-			inputs = append(inputs, saved[hash])
-		}
-		const sample = 200 // of a corpus, whose entries are much alike
-		inputs = inputs[:min(len(inputs), sample)]
+		inputs = corpus
 	}
 	if config.Language, err = chooseLanguage(c.opts.Language, inputs, config.Preset.Languages); err != nil {
 		return err

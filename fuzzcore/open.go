@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"path/filepath"
 	"slices"
 
@@ -23,7 +22,7 @@ import (
 // open reads the inputs and the folder, and gets the server ready. It writes
 // nothing until it knows that there is something to run.
 func open(ctx context.Context, opts Options, config mutate.Config) (_ *campaign, err error) {
-	c := &campaign{opts: opts, log: opts.Server.Log, judged: map[string]*verdict{}}
+	c := &campaign{opts: opts, log: opts.Server.Log, judged: map[string]*verdict{}, shrinking: map[string]*shrinking{}, noise: 1.0 / noiseMemory}
 	defer func() {
 		if err != nil {
 			c.close()
@@ -38,15 +37,16 @@ func open(ctx context.Context, opts Options, config mutate.Config) (_ *campaign,
 			return nil, err
 		}
 	}
-	var saved map[string]*testcase.Case
-	if c.store, saved, err = corpus.Load(opts.Out, c.log); err != nil {
+	var saved []string
+	if c.store, saved, err = corpus.Open(opts.Out); err != nil {
 		return nil, err
 	}
-	if inputs, err = c.chooseServer(inputs, saved); err != nil {
+	sample := c.sample(saved)
+	if inputs, err = c.chooseServer(inputs, sample); err != nil {
 		return nil, err
 	}
 	config.Preset = preset.For(c.status.Server)
-	if err := c.newEngine(ctx, config, inputs, saved); err != nil {
+	if err := c.newEngine(ctx, config, inputs, sample); err != nil {
 		return nil, err
 	}
 	if len(inputs)+len(saved) == 0 && c.engine.Language == nil {
@@ -57,6 +57,8 @@ func open(ctx context.Context, opts Options, config mutate.Config) (_ *campaign,
 	if c.target, err = executor.Open(ctx, server); err != nil {
 		return nil, err
 	}
+	server.Harness = c.target.Harness()
+	c.lab = triage.NewLab(quiet(server))
 	if err := c.openFolder(); err != nil {
 		return nil, err
 	}
@@ -66,11 +68,28 @@ func open(ctx context.Context, opts Options, config mutate.Config) (_ *campaign,
 	return c, c.resume(inputs, saved)
 }
 
+// quiet is for a second target on a server, whose warnings have been given.
+func quiet(server executor.Options) executor.Options {
+	server.Log = nil
+	return server
+}
+
+// sample reads some of a corpus, whose entries are much alike.
+func (c *campaign) sample(saved []string) (cases []*testcase.Case) {
+	const enough = 200
+	for _, hash := range saved[:min(len(saved), enough)] {
+		if entry, err := c.store.Case(hash); err == nil { // The worker that meets a bad one warns.
+			cases = append(cases, entry)
+		}
+	}
+	return cases
+}
+
 // chooseServer returns the inputs that are for the chosen server.
-func (c *campaign) chooseServer(inputs []*testcase.Case, saved map[string]*testcase.Case) ([]*testcase.Case, error) {
+func (c *campaign) chooseServer(inputs, sample []*testcase.Case) ([]*testcase.Case, error) {
 	evidence := inputs
 	if !slices.ContainsFunc(inputs, func(in *testcase.Case) bool { return len(in.Origin.Command) > 0 }) {
-		evidence = slices.AppendSeq(slices.Clone(inputs), maps.Values(saved))
+		evidence = slices.Concat(inputs, sample)
 	}
 	choice, err := servers.Choose(c.opts.Server.Command, evidence)
 	if err != nil {
@@ -98,10 +117,14 @@ func (c *campaign) openFolder() (err error) {
 			return fmt.Errorf("%s holds a campaign on %q with the strategy %q: name another folder with --out", c.opts.Out, was, c.earlier.Strategy)
 		}
 	}
-	c.status.Cases, c.status.Curve = c.earlier.Cases, c.earlier.Curve
+	c.status.Cases, c.status.Curve, c.status.Stability = c.earlier.Cases, c.earlier.Curve, c.earlier.Stability
 	c.engine.Resume(c.earlier.Mutators, c.earlier.Methods)
 	if c.findings, err = triage.OpenStore(outdir.Findings(c.opts.Out)); err != nil {
 		return err
+	}
+	c.inherited = map[string]bool{}
+	for _, f := range c.findings.List() {
+		c.inherited[f.Path] = f.Confirmed
 	}
 	return c.folder.Write(cmp.Or(c.resumed(), &c.status))
 }
@@ -116,7 +139,7 @@ func (c *campaign) resumed() *Status {
 
 // resume restores what this build of the server has reached, and queues the
 // inputs and saved cases that it has not run.
-func (c *campaign) resume(inputs []*testcase.Case, saved map[string]*testcase.Case) error {
+func (c *campaign) resume(inputs []*testcase.Case, saved []string) error {
 	coverage := c.target.Coverage()
 	c.status.Coverage.Mode = coverage.Mode()
 	records, err := c.store.OpenLog(coverage.Mode() + " " + coverage.Build())
@@ -129,13 +152,14 @@ func (c *campaign) resume(inputs []*testcase.Case, saved map[string]*testcase.Ca
 		if r.Seed {
 			c.status.Coverage.Seeds += len(r.Features)
 		}
-		if entry := saved[r.Hash]; r.Kept && entry != nil && !ran[r.Hash] {
-			c.enlist(entry, r)
+		_, exists := slices.BinarySearch(saved, r.Hash)
+		if r.Kept && exists && !ran[r.Hash] {
+			c.schedule.Add(r)
 		}
-		ran[r.Hash] = !r.Kept || saved[r.Hash] != nil
+		ran[r.Hash] = !r.Kept || exists
 	}
-	for _, hash := range slices.Sorted(maps.Keys(saved)) {
-		c.queue(saved[hash], hash, ran)
+	for _, hash := range saved {
+		c.queue(nil, hash, ran)
 	}
 	names := casename.Namer{}
 	for _, in := range inputs {
@@ -157,6 +181,9 @@ func (c *campaign) queue(in *testcase.Case, hash string, ran map[string]bool) {
 func (c *campaign) close() {
 	if c.target != nil {
 		c.target.Close()
+	}
+	if c.lab != nil {
+		c.lab.Close()
 	}
 	if c.store != nil {
 		c.store.Close()

@@ -24,6 +24,10 @@ type Status struct {
 		Seeds int `json:"seeds"`
 		Total int `json:"total"`
 	} `json:"coverage"`
+	// Stability tells how much new coverage comes again when its case is run again.
+	Stability Stability `json:"stability"`
+	// Spent is the part of the jobs' time that went to failures.
+	Spent Spent `json:"spent"`
 	// Curve is coverage over time, in at most 512 points.
 	Curve    []Point        `json:"curve"`
 	Mutators []MutatorStats `json:"mutators"`
@@ -35,6 +39,22 @@ type Status struct {
 	TimeLeft time.Duration `json:"-"`
 	// Titles are those of the findings.
 	Titles []string `json:"-"`
+}
+
+// Stability counts the new features that were checked, and those that recurred.
+type Stability struct {
+	Checked  int `json:"checked"`
+	Recurred int `json:"recurred"`
+	// Percent is 100 until some were checked.
+	Percent float64 `json:"percent"`
+}
+
+// Spent holds seconds, summed over the jobs.
+type Spent struct {
+	// Repeats is for meeting known crashes and hangs again, restarts included.
+	Repeats    float64 `json:"repeats"`
+	Confirming float64 `json:"confirming"`
+	Minimizing float64 `json:"minimizing"`
 }
 
 // A Point is the total coverage at some moment of a campaign.
@@ -72,7 +92,11 @@ func (c *campaign) snapshot() Status {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s, elapsed := &c.status, time.Since(c.started)
-	s.Seconds = math.Round((c.earlier.Seconds+elapsed.Seconds())*100) / 100
+	plus := func(earlier float64, d time.Duration) float64 { return math.Round((earlier+d.Seconds())*100) / 100 }
+	was := c.earlier.Spent
+	s.Seconds = plus(c.earlier.Seconds, elapsed)
+	s.Spent = Spent{plus(was.Repeats, c.spent.repeats), plus(was.Confirming, c.spent.confirming), plus(was.Minimizing, c.spent.minimizing)}
+	s.Stability.Percent = 100 - math.Round(1000*float64(s.Stability.Checked-s.Stability.Recurred)/float64(max(1, s.Stability.Checked)))/10
 	s.Corpus, s.Findings, s.SeedsLeft = c.schedule.Len(), len(findings), len(c.seeds)
 	s.Coverage.Total = c.target.Coverage().Total()
 	s.Curve = extend(s.Curve, Point{s.Seconds, s.Coverage.Total})

@@ -1,6 +1,7 @@
 package fuzzcore
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/mutate"
 	"github.com/lspproxy/lspproxy/internal/casename"
 	"github.com/lspproxy/lspproxy/internal/syntax"
+	"github.com/lspproxy/lspproxy/internal/writeup"
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
@@ -27,6 +29,8 @@ const (
 	// A mutated profile or project file may keep a server from starting, but not
 	// this many in a row.
 	maxFailedStarts = 10
+	// maxRedraws is how often a mutant is made again to get round a known failure.
+	maxRedraws = 8
 )
 
 // A worker runs one case at a time. It owns only its processes.
@@ -43,11 +47,15 @@ type worker struct {
 
 	declared     *executor.ServerInfo
 	failedStarts int
+	// restarting is set after a known failure: the next case pays for it too.
+	restarting bool
+	// parent is the case being mutated.
+	parent *testcase.Case
 }
 
 func (c *campaign) newWorker(patient context.Context, r *rand.Rand) *worker {
 	w := &worker{campaign: c, patient: patient, r: r, parser: syntax.NewParser(), runner: c.target.NewRunner(), names: casename.Namer{}}
-	w.mutator = c.engine.NewMutator(r, w.parser, func() *testcase.Case { return c.schedule.Any(r) })
+	w.mutator = c.engine.NewMutator(r, w.parser, func() *testcase.Case { return cmp.Or(w.load(c.schedule.Any(r)), w.parent) })
 	w.cursor = c.schedule.NewCursor(c.opts.Server.RestartEvery == 1)
 	return w
 }
@@ -67,6 +75,9 @@ func (w *worker) work(ctx context.Context) error {
 		default:
 			time.Sleep(progressInterval) // Another worker has the only seed.
 		}
+		if err == nil || errors.Is(err, errDone) {
+			err = cmp.Or(w.shrink(ctx), err)
+		}
 		if err != nil {
 			return err
 		}
@@ -74,13 +85,38 @@ func (w *worker) work(ctx context.Context) error {
 	return context.Cause(ctx)
 }
 
+// load returns an entry's case. One that cannot be read leaves the schedule.
+func (w *worker) load(e *corpus.Entry) *testcase.Case {
+	if e == nil {
+		return nil
+	}
+	c := w.read(e.Hash)
+	if c == nil {
+		w.schedule.Remove(e)
+	}
+	return c
+}
+
+func (w *worker) read(hash string) *testcase.Case {
+	c, err := w.store.Case(hash)
+	if err != nil {
+		w.log.Warn("skipping a corpus entry: " + err.Error())
+		return nil
+	}
+	return c.Clone()
+}
+
 func (w *worker) runSeed(ctx context.Context, s seed) error {
 	started, features := time.Now(), 0
 	defer func() { w.seedDone(features, time.Since(started)) }()
-	m := &mutate.Mutant{Case: s.c}
-	if s.c == nil {
+	m, generated := &mutate.Mutant{Case: s.c}, s.hash == ""
+	if generated {
 		m = w.mutator.Seed()
 		s.hash = w.names.Name(m.Case)
+	} else if s.c == nil {
+		if m.Case = w.read(s.hash); m.Case == nil {
+			return nil
+		}
 	}
 	result, err := w.execute(ctx, m)
 	if result == nil {
@@ -88,32 +124,69 @@ func (w *worker) runSeed(ctx context.Context, s seed) error {
 	}
 	features = len(result.Features)
 	w.engine.Learn(m, result, result.CPU)
+	// The log has the seed only after its findings are safe, or a kill could lose them.
+	if err := w.judgeAll(ctx, m, "", result, started); err != nil {
+		return err
+	}
 	_, _, mutable := mutate.Focus(m.Case)
-	record := corpus.Record{Hash: s.hash, Seed: true, Cost: min(result.CPU, presumedCost), Kept: mutable || s.c == nil}
-	return w.settle(ctx, m.Case, result, record)
+	return w.keep(m.Case, result, corpus.Record{Hash: s.hash, Seed: true, Cost: min(result.CPU, presumedCost), Kept: mutable || generated})
 }
 
 func (w *worker) runBatch(ctx context.Context) error {
 	entry := w.cursor.Next(w.r)
-	parent := w.mutator.Prepare(entry.Case)
+	if w.parent = w.load(entry); w.parent == nil {
+		return nil
+	}
+	parent := w.mutator.Prepare(w.parent)
 	for range batchSize {
-		m := w.mutator.Mutate(parent)
-		result, err := w.execute(ctx, m)
-		if result == nil {
-			return err
-		}
-		cost := result.CPU
-		if result.Outcome != executor.OK {
-			cost += restartCost
-		}
-		w.engine.Learn(m, result, cost)
-		expected := w.cursor.Report(entry, len(result.Features), cost)
-		record := corpus.Record{Cost: min(cost, 2*expected), Kept: len(result.Features) > 0}
-		if err := w.settle(ctx, m.Case, result, record); err != nil || result.Outcome != executor.OK {
+		if survived, err := w.runMutant(ctx, entry, parent); !survived || err != nil {
 			return err // After a failure, its siblings are likely to fail too.
 		}
 	}
 	return nil
+}
+
+func (w *worker) runMutant(ctx context.Context, entry *corpus.Entry, parent *mutate.Parent) (survived bool, err error) {
+	m, started := w.mutate(parent), time.Now()
+	result, err := w.execute(ctx, m)
+	if result == nil {
+		return false, err
+	}
+	if err := w.judgeAll(ctx, m, parent.Text(), result, started); err != nil {
+		return false, err
+	}
+	cost, worth := result.CPU, len(result.Features)
+	record := corpus.Record{}
+	if survived = !result.Outcome.Fatal(); !survived {
+		cost += restartCost
+	} else if worth > 0 && w.checkDue(m, worth) {
+		var again *executor.Result
+		if again, record.Unstable, err = w.recheck(ctx, m.Case, result.Features); again != nil {
+			result.Features, survived = append(result.Features, again.Features...), !again.Outcome.Fatal()
+			worth, record.Unstable = worth-record.Unstable, record.Unstable+len(again.Features)
+		}
+		if !survived {
+			_, _, err = w.judge(ctx, again)
+		}
+	}
+	stable := *result
+	stable.Features = result.Features[:worth]
+	w.engine.Learn(m, &stable, cost)
+	record.Cost, record.Kept = min(cost, 2*w.cursor.Report(entry, worth, cost)), worth > 0
+	return survived, cmp.Or(w.keep(m.Case, result, record), err)
+}
+
+// mutate steers around known failures once they have had their share of time.
+func (w *worker) mutate(parent *mutate.Parent) *mutate.Mutant {
+	m := w.mutator.Mutate(parent)
+	if !w.mustSteer() {
+		return m
+	}
+	for i := 0; i < maxRedraws && w.hazards.Suspect(parent.Text(), m.Text); i++ {
+		m = w.mutator.Mutate(parent)
+	}
+	w.hazards.Disarm(m.Case, m.Text)
+	return m
 }
 
 // execute runs a case. Without a result and without an error, it is to be skipped.
@@ -122,7 +195,16 @@ func (w *worker) execute(ctx context.Context, m *mutate.Mutant) (*executor.Resul
 		return nil, err
 	}
 	m.Case.Origin = w.origin
-	result, err := w.runner.Run(ctx, m.Case)
+	result, err := w.run(ctx, m.Case)
+	if result != nil {
+		w.countCase()
+	}
+	return result, err
+}
+
+func (w *worker) run(ctx context.Context, c *testcase.Case) (*executor.Result, error) {
+	started := time.Now()
+	result, err := w.runner.Run(ctx, c)
 	if _, failed := errors.AsType[*executor.StartError](err); failed && w.declared != nil && w.failedStarts < maxFailedStarts {
 		w.failedStarts++
 		return nil, nil
@@ -130,38 +212,66 @@ func (w *worker) execute(ctx context.Context, m *mutate.Mutant) (*executor.Resul
 	if err != nil {
 		return nil, err
 	}
-	w.countCase()
-	if w.failedStarts = 0; result.Server != w.declared {
+	if w.restarting && !result.Outcome.Fatal() {
+		w.charge(&w.spent.repeats, started)
+	}
+	w.restarting, w.failedStarts = false, 0
+	if result.Server != nil && result.Server != w.declared {
 		w.declared = result.Server
 		w.engine.Declare(result.Server)
 	}
 	return result, nil
 }
 
-// settle saves what a run reached, and judges it if it failed.
-func (w *worker) settle(ctx context.Context, c *testcase.Case, result *executor.Result, record corpus.Record) error {
-	record.Features, record.Kept = result.Features, record.Kept && result.Outcome == executor.OK
-	kept := c
+// judgeAll judges each failure of a mutant, which was made from a text and began
+// at some time, and learns to steer around one that is fatal.
+func (w *worker) judgeAll(ctx context.Context, m *mutate.Mutant, from string, result *executor.Result, started time.Time) error {
+	took := time.Since(started)
+	if !result.Outcome.Fatal() {
+		w.hazards.Acquit(from, m.Text)
+	}
+	for _, failure := range result.Failures() {
+		signature, repeat, err := w.judge(ctx, failure)
+		if err != nil {
+			return err
+		}
+		if !failure.Outcome.Fatal() || m.Text == "" {
+			continue
+		}
+		if w.restarting = repeat; repeat {
+			w.charge(&w.spent.repeats, time.Now().Add(-took))
+		}
+		if f, _ := w.findings.Get(signature); f.Phase != writeup.Load && failure.Step >= 0 {
+			w.hazards.Request(signature, m.Case.Steps[failure.Step].Method, m.Text)
+		}
+		w.hazards.Blame(from, m.Text)
+	}
+	return nil
+}
+
+// keep records what a run reached, and adds its case to the corpus if the record
+// says so and the server survived it.
+func (w *worker) keep(c *testcase.Case, result *executor.Result, record corpus.Record) error {
+	record.Features, record.Kept = result.Features, record.Kept && !result.Outcome.Fatal()
+	if !record.Seed && len(record.Features) == 0 {
+		return nil
+	}
 	if record.Kept {
-		kept = c.Clone()
-		kept.Observed, record.Header = result.Observations(), w.mutator.HeaderLen(c)
+		c = c.Clone()
+		c.Observed = result.Observations()
 		if record.Hash == "" {
 			record.Hash = w.names.Name(c)
 		}
-	}
-	if result.Outcome != executor.OK {
-		// The log has the seed only after the finding is safe, or a kill could lose it.
-		if err := w.judge(ctx, result); err != nil {
-			return err
+		if focused, document, ok := mutate.Focus(c); ok {
+			open := focused.Steps[0]
+			record.Language, record.Context = open.Language, w.names.Context(focused, open.Path, w.mutator.Header(open, document.Text))
 		}
 	}
-	if record.Seed || len(record.Features) > 0 {
-		if err := w.store.Add(kept, record); err != nil {
-			return fmt.Errorf("cannot save the corpus: %w", err)
-		}
+	if err := w.store.Add(c, record); err != nil {
+		return fmt.Errorf("cannot save the corpus: %w", err)
 	}
 	if record.Kept {
-		w.enlist(kept, record)
+		w.schedule.Add(record)
 	}
 	return nil
 }

@@ -60,6 +60,8 @@ type Exit struct {
 	Status int
 	// Signal is nil unless a signal ended the server.
 	Signal os.Signal
+	// Dismissed is set if the editor had left, or had sent a signal.
+	Dismissed bool
 }
 
 // Run starts the server and relays until it has ended and its output is
@@ -93,6 +95,7 @@ func (r Relay) Run(ctx context.Context) (Exit, error) {
 	}
 	go s.endAfterEditor(ctx, r.Stdin, pumps[FromServer])
 	exit := s.wait(r.Signals)
+	exit.Dismissed = exit.Dismissed || ctx.Err() != nil
 	s.release()
 	drain(pumps[FromServer:])
 	return exit, nil
@@ -148,10 +151,12 @@ func (s *server) wait(signals <-chan os.Signal) Exit {
 		_ = s.cmd.Wait() // The process state tells the rest.
 		close(s.exited)
 	}()
-	for {
+	for signalled := false; ; signalled = true {
 		select {
 		case <-s.exited:
-			return exitOf(s.cmd.ProcessState)
+			exit := exitOf(s.cmd.ProcessState)
+			exit.Dismissed = signalled
+			return exit
 		case sig := <-signals:
 			s.signal(sig)
 		}

@@ -172,7 +172,10 @@ func (e *encoder) observe(body []byte) {
 		return
 	}
 	switch m.Method {
+	case "shutdown", "exit":
+		e.recorder.serving.Store(false)
 	case "initialize":
+		e.recorder.serving.Store(true)
 		e.enter(workspace.Root(m.Params), true)
 	case "textDocument/didOpen":
 		var p struct{ TextDocument struct{ URI string } }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -60,6 +61,7 @@ type Recorder struct {
 	hurry   chan struct{} // the batch is full, or the last
 	encoded chan struct{} // closed when the encoder has ended
 	warned  sync.Once
+	serving atomic.Bool // from initialize to shutdown
 
 	mu      sync.Mutex
 	batch   batch
@@ -143,6 +145,14 @@ func (r *Recorder) Finish(status int, signal os.Signal) {
 	if r.out.close(); !await(r.out.done) {
 		r.stop(errSlowDisk)
 	}
+}
+
+// CutShort returns the session's file if, once finished, it is whole and shows a
+// server that ended between initialize and shutdown.
+func (r *Recorder) CutShort() (path string, ok bool) {
+	r.out.mu.Lock()
+	defer r.out.mu.Unlock()
+	return r.out.whole, r.out.whole != "" && r.serving.Load()
 }
 
 // encode turns batches into events until the recording ends.

@@ -60,6 +60,7 @@ type sink struct {
 	closed  bool
 	discard bool
 	gap     []byte // the last line, if the recording stopped early
+	whole   string // the file, once it is written and has no such gap
 }
 
 func newSink(header Header, stop func(error)) *sink {
@@ -142,6 +143,9 @@ func (s *sink) run(create func() (sessionFile, error), created func()) {
 	}
 	s.mu.Lock()
 	gap, discard := s.gap, s.discard
+	if gap == nil && !discard && err == nil {
+		s.whole = file.Name()
+	}
 	s.mu.Unlock()
 	if gap != nil && size > 0 {
 		if _, err := file.Write(gap); err != nil {

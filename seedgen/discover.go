@@ -121,7 +121,7 @@ func (l *loader) loadFolder(ctx context.Context, dir string) error {
 
 func (w *walk) folder(ctx context.Context, dir string, within scope) error {
 	if finding := filepath.Join(dir, outdir.CaseFile); isFile(finding) {
-		if within >= campaign {
+		if within >= campaign || outdir.IsFinding(dir) {
 			if w.admit(finding) {
 				w.skip(w.readCase(finding, dir))
 			}

@@ -106,6 +106,9 @@ type Observation struct {
 	Kind ObservationKind `json:"kind"`
 	// Spans holds one span, or all the simultaneous edits of an offer.
 	Spans []Span `json:"spans"`
+	// Value is an item of a reply to Method.
+	Method string          `json:"method,omitempty"`
+	Value  json.RawMessage `json:"value,omitempty"`
 }
 
 // An ObservationKind says why the server pointed at some text.
@@ -116,6 +119,7 @@ const (
 	Symbol     ObservationKind = "symbol"
 	Diagnostic ObservationKind = "diagnostic"
 	Offer      ObservationKind = "offer" // a completion, fix, renaming or formatting
+	Item       ObservationKind = "item"  // of a reply, kept where a server cannot be asked live
 )
 
 // A Span is a range of a file, with the text that an offer would put there.

@@ -17,6 +17,8 @@ const (
 	// Up to inlineBudget bytes of files cost less than another file each.
 	inlineBudget = 32 << 10
 	sharedDir    = ".shared"
+	// A folder starts afresh when it remembers this many bytes of shared texts.
+	maxRemembered = 64 << 20
 )
 
 // Load reads and validates the case in a file.
@@ -50,6 +52,7 @@ type Folder struct {
 	mu    sync.Mutex
 	names map[string]string // by text
 	texts map[string]string // by name
+	bytes int
 }
 
 // NewFolder returns the folder at dir, which Save creates.
@@ -107,8 +110,15 @@ func (f *Folder) writeShared(content string) (string, error) {
 	if err := atomicfile.Write(filepath.Join(f.dir, sharedDir, name), []byte(content)); err != nil {
 		return "", err
 	}
-	f.names[content], f.texts[name] = name, content
+	f.remember(name, content)
 	return name, nil
+}
+
+func (f *Folder) remember(name, content string) {
+	if f.bytes += len(content); f.bytes > maxRemembered {
+		f.names, f.texts, f.bytes = map[string]string{}, map[string]string{}, len(content)
+	}
+	f.names[content], f.texts[name] = name, content
 }
 
 // readShared checks the text against its name, so a case cannot name a file
@@ -128,7 +138,7 @@ func (f *Folder) readShared(name string) (string, error) {
 	if textName(content) != name {
 		return "", fmt.Errorf("%s is damaged", path)
 	}
-	f.names[content], f.texts[name] = name, content
+	f.remember(name, content)
 	return content, nil
 }
 

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"regexp"
@@ -9,34 +10,28 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lspproxy/lspproxy/internal/dashboard"
-	"github.com/lspproxy/lspproxy/internal/outdir"
+	"github.com/lspproxy/lspproxy/internal/report"
 	"github.com/lspproxy/lspproxy/internal/triage"
+	"github.com/lspproxy/lspproxy/internal/writeup"
 )
 
 func newFindingsCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:   "findings [OUT]",
-		Short: "List a campaign's findings",
-		Args:  cobra.MaximumNArgs(1),
-		RunE: func(cmd *cobra.Command, args []string) error {
-			findings, err := readFindings(append(args, defaultOut)[0])
-			if err != nil {
-				return err
-			}
-			return verdict(printResult(cmd, findings, func(w io.Writer) { printFindings(w, findings) }), len(findings) > 0)
-		},
+	cmd := &cobra.Command{
+		Use:     "findings [OUT]",
+		Short:   "List a campaign's findings",
+		Example: "  lspproxy findings --json > known.json\n  lspproxy findings nightly --known known.json --sarif new.sarif",
+		Args:    cobra.MaximumNArgs(1),
 	}
-}
-
-func readFindings(out string) ([]triage.Finding, error) {
-	if err := outdir.Check(out); err != nil {
-		return nil, err
+	gate := bindGate(cmd)
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		findings, err := triage.CampaignFindings(append(args, defaultOut)[0])
+		if err != nil {
+			return err
+		}
+		gate.known.Mark(findings)
+		return cmp.Or(printResult(cmd, findings, func(w io.Writer) { printFindings(w, findings) }), gate.decide(report.Checks(findings)))
 	}
-	store, err := triage.OpenStore(outdir.Findings(out))
-	if err != nil {
-		return nil, err
-	}
-	return store.List(), nil
+	return cmd
 }
 
 func printFindings(w io.Writer, findings []triage.Finding) {
@@ -44,20 +39,26 @@ func printFindings(w io.Writer, findings []triage.Finding) {
 		fmt.Fprintln(w, "No findings.")
 	}
 	for _, f := range findings {
-		how := string(f.Phase)
+		facts := []string{string(f.Phase), writeup.Rate(f.Failed, f.Runs), size(f.Bytes, f.Steps), fmt.Sprintf("seen %d×", f.Count)}
 		if !f.Confirmed {
-			how = "not confirmed"
+			facts = facts[1:]
 		}
-		fmt.Fprintf(w, "%s (%s, seen %d×): %s\n  %s\n", f.Outcome, how, f.Count, dashboard.Printable(f.Title), f.Path)
+		if f.Known {
+			facts = append(facts, "known")
+		}
+		fmt.Fprintf(w, "%s: %s\n  %s\n  %s\n", f.Outcome, dashboard.Printable(f.Title), strings.Join(facts, "; "), f.Path)
 	}
 }
 
-// verdict returns the error that gives a command its exit status.
-func verdict(err error, found bool) error {
-	if err == nil && found {
-		return errFindings
+func size(bytes, steps int) string {
+	return fmt.Sprintf("%s of text, %s", counted(bytes, "byte"), counted(steps, "step"))
+}
+
+func counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
 	}
-	return err
+	return dashboard.Grouped(n) + " " + noun
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,9 @@ import (
 	"github.com/lspproxy/lspproxy/fuzzcore"
 	"github.com/lspproxy/lspproxy/internal/dashboard"
 	"github.com/lspproxy/lspproxy/internal/outdir"
+	"github.com/lspproxy/lspproxy/internal/report"
+	"github.com/lspproxy/lspproxy/internal/triage"
+	"github.com/lspproxy/lspproxy/internal/writeup"
 )
 
 const defaultOut = "lspproxy-out"
@@ -26,11 +30,11 @@ func newFuzzCommand() *cobra.Command {
 		Example: "  lspproxy fuzz sessions/ --time 10m\n  lspproxy fuzz src/ -- clangd\n  lspproxy fuzz --language lua -- lua-language-server",
 	}
 	var opts fuzzcore.Options
-	server, flags := bindServerFlags(cmd), cmd.Flags()
+	server, gate, flags := bindCoverageFlags(cmd), bindGate(cmd), cmd.Flags()
 	flags.StringVar(&opts.Out, "out", defaultOut, "the campaign's `folder`")
 	flags.DurationVar(&opts.Time, "time", 0, "stop after this long, such as 90s or 2h")
 	flags.IntVar(&opts.Cases, "cases", 0, "stop after this many cases")
-	flags.BoolVar(&opts.UntilCrash, "until-crash", false, "stop at the first confirmed crash")
+	flags.BoolVar(&opts.UntilCrash, "until-crash", false, "stop once a new crash is confirmed and minimised")
 	flags.IntVar(&opts.Jobs, "jobs", 1, "how many cases run at once")
 	flags.Uint64Var(&opts.Seed, "seed", 0, "start the random choices from this number")
 	flags.StringVar(&opts.Strategy, "strategy", "full", "`name` of the strategy: full, text, or a baseline: lspfuzz, nc, 2d, gram, bin")
@@ -40,19 +44,16 @@ func newFuzzCommand() *cobra.Command {
 	flags.Float64Var(&opts.Havoc, "havoc", 0, "probability of havoc; with --operators and --splice it sums to 1 (default a third each)")
 	flags.Float64Var(&opts.Operators, "operators", 0, "probability of a string-level operator")
 	flags.Float64Var(&opts.Splice, "splice", 0, "probability of splicing")
-	coverage := flags.String("coverage", "auto", "`mode` of feedback: auto, afl, counters, breakpoints, v8, replies or none")
-	modules := flags.StringSlice("cover-module", nil, "cover only programs and libraries whose file name matches this `pattern`")
-	restartEvery := flags.Int("restart-every", 0, "give a server process at most this many cases (default 2000, and 1 for the baselines)")
+	opts.MinimizeShare = flags.Float64("minimize-share", 0.2, "most of the time that goes to minimising findings")
 	stats := flags.Bool("stats", false, "also print the yield of each mutator and method")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		opts.Server = server()
-		opts.Server.Coverage, opts.Server.CoverModules, opts.Server.RestartEvery = *coverage, *modules, *restartEvery
+		opts.Server, opts.Known = server(), gate.known
 		opts.Paths, opts.Server.Command = splitServer(cmd, args)
 		if len(opts.Paths) == 0 && opts.Language == "" && !outdir.Exists(opts.Out) {
 			opts.Paths = recordedSessions(cmd)
 		}
-		return fuzz(cmd, opts, *stats)
+		return fuzz(cmd, opts, gate, *stats)
 	}
 	return cmd
 }
@@ -66,7 +67,7 @@ func recordedSessions(cmd *cobra.Command) []string {
 	return []string{dir}
 }
 
-func fuzz(cmd *cobra.Command, opts fuzzcore.Options, stats bool) error {
+func fuzz(cmd *cobra.Command, opts fuzzcore.Options, gate *gate, stats bool) error {
 	ctx, stop := interruptible(cmd)
 	defer stop()
 	view := dashboard.New(cmd.ErrOrStderr())
@@ -80,10 +81,11 @@ func fuzz(cmd *cobra.Command, opts fuzzcore.Options, stats bool) error {
 	if err != nil {
 		return err
 	}
-	findings, err := readFindings(opts.Out)
+	findings, err := triage.CampaignFindings(opts.Out)
 	if err != nil {
 		return err
 	}
+	gate.known.Mark(findings)
 	err = printResult(cmd, status, func(w io.Writer) {
 		dashboard.Summary(w, status)
 		if stats {
@@ -96,8 +98,8 @@ func fuzz(cmd *cobra.Command, opts fuzzcore.Options, stats bool) error {
 			if len(opts.Server.Command) > 0 {
 				replay = append(append(replay, "--"), opts.Server.Command...)
 			}
-			fmt.Fprintf(w, "\nTo see one again: %s\n", shellWords(replay))
+			fmt.Fprintf(w, "\nEach folder has a %s to file. To see one fail again: %s\n", writeup.ReportFile, shellWords(replay))
 		}
 	})
-	return verdict(err, len(findings) > 0)
+	return cmp.Or(err, gate.decide(report.Checks(findings)))
 }

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -12,7 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lspproxy/lspproxy/internal/dashboard"
+	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/triage"
+	"github.com/lspproxy/lspproxy/internal/writeup"
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
@@ -29,10 +30,10 @@ func newMinimizeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "minimize PATH --out FILE [-- SERVER ARGS...]",
 		Short:   "Shrink a failing session, case or finding",
-		Example: "  lspproxy minimize crashed.jsonl --out small.json\n  lspproxy minimize case.json --out small.json --time 1m -- clangd-19",
+		Example: "  lspproxy minimize crashed.jsonl --out bug/    a report to file\n  lspproxy minimize case.json --out small.json --time 1m -- clangd-19",
 	}
 	server := bindServerFlags(cmd)
-	out := cmd.Flags().String("out", "", "`file` to write the small case to")
+	out := cmd.Flags().String("out", "", "`file` for the small case, or a folder, ending in /, for a whole finding")
 	limit := cmd.Flags().Duration("time", 0, "stop after this long with the best so far (default: no limit)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts := server()
@@ -43,27 +44,20 @@ func newMinimizeCommand() *cobra.Command {
 		}
 		ctx, stop := interruptible(cmd)
 		defer stop()
-		m, err := triage.Reproduce(ctx, paths[0], &opts)
+		lab, e, err := triage.Reproduce(ctx, paths[0], opts)
 		if err != nil {
 			return err
 		}
-		// Saving now finds a bad --out before the work is done.
-		if err := m.Case.Save(*out); err != nil {
-			return fmt.Errorf("cannot write the case: %w: choose another --out", err)
-		}
-		warn(cmd, fmt.Sprintf("%s: %s", m.Result.Outcome, dashboard.Printable(m.Result.Title)), "from "+sizeOfCase(m.Case))
-		if *limit > 0 {
-			ctx, stop = context.WithTimeout(ctx, *limit)
-			defer stop()
-		}
+		defer lab.Close()
+		warn(cmd, fmt.Sprintf("%s: %s", e.Result.Outcome, dashboard.Printable(e.Result.Title)), "from "+sizeOfCase(e.Case))
 		var shown time.Time
-		m, err = m.WithProgress(func(c *testcase.Case) {
+		m, err := lab.MinimizeTo(ctx, e, *out, *limit, func(c *testcase.Case) {
 			if time.Since(shown) >= time.Second {
 				warn(cmd, "now "+sizeOfCase(c))
 				shown = time.Now()
 			}
-		}).Resume(ctx, opts)
-		if err = errors.Join(err, m.Case.Save(*out)); err != nil {
+		})
+		if err != nil {
 			return err
 		}
 		if !m.Finished {
@@ -72,6 +66,9 @@ func newMinimizeCommand() *cobra.Command {
 		result := minimizeResult{*out, m.Result.Signature, m.Result.Title, m.Case.Bytes(), len(m.Case.Steps), m.Finished}
 		return printResult(cmd, result, func(w io.Writer) {
 			fmt.Fprintf(w, "%s: %s\n  %s\n", *out, sizeOfCase(m.Case), dashboard.Printable(result.Title))
+			if triage.IsFolder(*out) {
+				fmt.Fprintf(w, "  The report to file is %s\n", filepath.Join(*out, writeup.ReportFile))
+			}
 		})
 	}
 	return cmd
@@ -90,15 +87,13 @@ func checkMinimize(paths []string, out string, limit time.Duration) error {
 	if err != nil {
 		return nil
 	}
-	if to.IsDir() {
-		return fmt.Errorf("--out %s is a folder: name a file, such as %s", out, filepath.Join(out, "small.json"))
+	if entries, _ := os.ReadDir(out); len(entries) > 0 && !outdir.IsFinding(out) {
+		return fmt.Errorf("--out %s holds other files: name a new folder, such as %s", out, filepath.Join(out, "bug")+"/")
 	}
-	if from, err := os.Stat(paths[0]); err == nil && os.SameFile(from, to) && filepath.Ext(out) != ".json" {
+	if from, err := os.Stat(paths[0]); err == nil && os.SameFile(from, to) && !to.IsDir() && filepath.Ext(out) != ".json" {
 		return fmt.Errorf("--out %s would overwrite the recording: name another file", out)
 	}
 	return nil
 }
 
-func sizeOfCase(c *testcase.Case) string {
-	return fmt.Sprintf("%d bytes of text, %d files, %d steps", c.Bytes(), len(c.Files), len(c.Steps))
-}
+func sizeOfCase(c *testcase.Case) string { return size(c.Bytes(), len(c.Steps)) }

@@ -5,7 +5,9 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -72,6 +74,11 @@ func relay(cmd *cobra.Command, server []string, settings *config.Recording) erro
 	}
 	if rec != nil {
 		rec.Finish(exit.Status, exit.Signal)
+		if session, cut := rec.CutShort(); cut && exit.Status != 0 && !exit.Dismissed {
+			session, _ = filepath.Abs(session) // The user reads this in another folder.
+			folder := strings.TrimSuffix(filepath.Base(session), filepath.Ext(session)) + "-report/"
+			warn(cmd, "the server crashed. For a small bug report, run: "+shellWords([]string{"lspproxy", "minimize", session, "--out", folder}))
+		}
 	}
 	return exitStatus(exit.Status)
 }

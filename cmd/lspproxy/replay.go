@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -21,9 +22,9 @@ func newReplayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "replay PATH... [-- SERVER ARGS...]",
 		Short:   "Run sessions, cases or findings, each in a fresh server",
-		Example: "  lspproxy replay lspproxy-out\n  lspproxy replay sessions/ -- ./build/bin/clangd",
+		Example: "  lspproxy replay sessions/\n  lspproxy replay lspproxy-out -- ./build/bin/clangd    which findings are fixed?",
 	}
-	server := bindServerFlags(cmd)
+	server, gate := bindServerFlags(cmd), bindGate(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts := server()
 		var paths []string
@@ -36,22 +37,35 @@ func newReplayCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		failed := slices.ContainsFunc(replayed, func(r triage.Replayed) bool { return r.Outcome != executor.OK })
-		return verdict(printResult(cmd, replayed, func(w io.Writer) { printReplayed(w, replayed) }), failed)
+		for i, r := range replayed {
+			replayed[i].Known = r.Outcome != executor.OK && slices.Contains(gate.known, r.Signature)
+		}
+		return cmp.Or(printResult(cmd, replayed, func(w io.Writer) { printReplayed(w, replayed) }), gate.decide(replayed))
 	}
 	return cmd
 }
 
 func printReplayed(w io.Writer, replayed []triage.Replayed) {
+	statuses := map[triage.Status]int{}
 	for _, r := range replayed {
-		if r.Outcome == executor.OK {
-			fmt.Fprintf(w, "ok: %s\n", r.Path)
+		if statuses[r.Status]++; r.Outcome == executor.OK {
+			fmt.Fprintf(w, "%s: %s\n", cmp.Or(string(r.Status), "ok"), r.Path)
 			continue
 		}
-		fmt.Fprintf(w, "%s (%s): %s\n  %s\n", r.Outcome, r.Phase, r.Path, dashboard.Printable(r.Title))
-		frames := slices.Collect(strings.Lines(r.Stack))
-		for _, frame := range frames[:min(len(frames), shownFrames)] {
-			fmt.Fprintf(w, "    %s\n", strings.TrimSpace(dashboard.Printable(frame)))
+		facts := string(r.Phase)
+		if r.Status != "" {
+			facts += ", " + string(r.Status)
 		}
+		if r.Known {
+			facts += ", known"
+		}
+		fmt.Fprintf(w, "%s (%s): %s\n  %s\n", r.Outcome, facts, r.Path, dashboard.Printable(r.Title))
+		lines := slices.Collect(strings.Lines(cmp.Or(r.Stack, strings.ReplaceAll(r.Detail, "\n\n", "\n"))))
+		for _, line := range lines[:min(len(lines), shownFrames)] {
+			fmt.Fprintf(w, "    %s\n", strings.TrimSpace(dashboard.Printable(line)))
+		}
+	}
+	if len(replayed)-statuses[""] > 1 {
+		fmt.Fprintf(w, "\nFindings: %d fixed, %d remain, %d fail in another way\n", statuses[triage.Fixed], statuses[triage.Remains], statuses[triage.Changed])
 	}
 }

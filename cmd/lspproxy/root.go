@@ -26,7 +26,10 @@ func newRootCommand() *cobra.Command {
 		newFuzzCommand(),
 		newFindingsCommand(),
 		newMinimizeCommand(),
+		newReportCommand(),
 		newSeedsCommand(),
+		newCoverCommand(),
+		newDoctorCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	if info, ok := debug.ReadBuildInfo(); ok {

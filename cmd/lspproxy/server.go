@@ -6,7 +6,6 @@ import (
 	"os"
 	"os/signal"
 	"syscall"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -18,14 +17,34 @@ import (
 // returns a function that reads them.
 func bindServerFlags(cmd *cobra.Command) func() executor.Options {
 	flags := cmd.Flags()
-	hangTimeout := flags.Duration("hang-timeout", 10*time.Second, "how long a reply may take before it is a hang")
+	hangTimeout := flags.Duration("hang-timeout", executor.DefaultHangTimeout, "how long a reply may take before it is a hang")
 	allowed := flags.StringSlice("allow-command", nil, "let workspace/executeCommand name this `command` too")
-	memory := config.Size(4 << 30)
+	memory := config.Size(executor.DefaultMemoryLimit)
 	flags.Var(&memory, "memory-limit", "most memory that a server may use")
+	harness := flags.Bool("harness", false, "give an AFL++ build each case as one buffer, under its fork server")
+	off := flags.StringSlice("no-oracle", nil, "do not look for this `outcome`: panic, memory, protocol or desync")
 	return func() executor.Options {
-		return executor.Options{
-			HangTimeout: *hangTimeout, MemoryLimit: int64(memory), AllowCommands: *allowed, Log: slog.New(messageHandler{cmd}),
+		opts := executor.Options{
+			HangTimeout: *hangTimeout, MemoryLimit: int64(memory), AllowCommands: *allowed, Harness: *harness,
+			Log: slog.New(messageHandler{cmd}),
 		}
+		for _, name := range *off {
+			opts.NoOracles = append(opts.NoOracles, executor.Outcome(name))
+		}
+		return opts
+	}
+}
+
+// bindCoverageFlags is bindServerFlags for the commands that use coverage.
+func bindCoverageFlags(cmd *cobra.Command) func() executor.Options {
+	server, flags := bindServerFlags(cmd), cmd.Flags()
+	coverage := flags.String("coverage", "auto", "`mode` of feedback: auto, afl, counters, breakpoints, v8, replies or none")
+	modules := flags.StringSlice("cover-module", nil, "cover only programs and libraries whose file name matches this `pattern`")
+	restartEvery := flags.Int("restart-every", 0, "give a server process at most this many cases (default 2000, and 1 for the baselines)")
+	return func() executor.Options {
+		opts := server()
+		opts.Coverage, opts.CoverModules, opts.RestartEvery = *coverage, *modules, *restartEvery
+		return opts
 	}
 }
 

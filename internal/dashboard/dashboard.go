@@ -98,7 +98,7 @@ func (v *View) printLines(s fuzzcore.Status, speed float64) {
 	}
 	for _, title := range s.Titles {
 		if !v.titles[title] && !resumed {
-			fmt.Fprintf(v.out, "%s  found: %s\n", clock(s.Seconds), Printable(title))
+			fmt.Fprintf(v.out, "%s  found: %s\n", Clock(s.Seconds), Printable(title))
 		}
 		v.titles[title] = true
 	}
@@ -108,7 +108,7 @@ func (v *View) printLines(s fuzzcore.Status, speed float64) {
 	v.interval = min(v.interval*5/4, lastInterval)
 	v.nextLine = time.Now().Add(v.interval)
 	fmt.Fprintf(v.out, "%s  cases %d (%.1f/s), coverage %d, corpus %d, findings %d%s\n",
-		clock(s.Seconds), s.Cases, speed, s.Coverage.Total, s.Corpus, s.Findings, remaining(s))
+		Clock(s.Seconds), s.Cases, speed, s.Coverage.Total, s.Corpus, s.Findings, remaining(s))
 }
 
 // Close takes the live view off the screen.

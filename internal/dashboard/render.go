@@ -19,11 +19,11 @@ const (
 // render returns the live view, within width columns and height lines.
 func render(s fuzzcore.Status, speed float64, width, height int) []string {
 	lines := []string{
-		fmt.Sprintf("Fuzzing %s   strategy %s   %s%s", preset.ProgramName(s.Server), s.Strategy, clock(s.Seconds), remaining(s)),
+		fmt.Sprintf("Fuzzing %s   strategy %s   %s%s", preset.ProgramName(s.Server), s.Strategy, Clock(s.Seconds), remaining(s)),
 		"",
-		fmt.Sprintf("  cases     %s   %.1f/s", grouped(s.Cases), speed),
-		fmt.Sprintf("  coverage  %s by %s   %s beyond the seeds", grouped(s.Coverage.Total), s.Coverage.Mode, grouped(beyondSeeds(s))),
-		fmt.Sprintf("  corpus    %s", grouped(s.Corpus)),
+		fmt.Sprintf("  cases     %s   %.1f/s", Grouped(s.Cases), speed),
+		fmt.Sprintf("  coverage  %s by %s   %s beyond the seeds", Grouped(s.Coverage.Total), s.Coverage.Mode, Grouped(beyondSeeds(s))),
+		fmt.Sprintf("  corpus    %s   %s", Grouped(s.Corpus), stability(s)),
 		fmt.Sprintf("  findings  %d", s.Findings),
 	}
 	if rows := min(chartHeight, height-len(lines)-3); rows >= 2 {
@@ -40,6 +40,13 @@ func render(s fuzzcore.Status, speed float64, width, height int) []string {
 		lines[i] = fmt.Sprintf("%.*s", max(1, width), Printable(line))
 	}
 	return lines
+}
+
+func stability(s fuzzcore.Status) string {
+	if s.Stability.Checked == 0 {
+		return ""
+	}
+	return fmt.Sprintf("stability %.0f%%", s.Stability.Percent)
 }
 
 // beyondSeeds is zero until the corpus has an entry: a running seed's features
@@ -77,7 +84,7 @@ func chart(curve []fuzzcore.Point, width, height int) []string {
 			rows[y] = append(rows[y], blocks[max(0, min(8, level-8*(height-1-y)))])
 		}
 	}
-	labels := map[int]string{0: grouped(last.Coverage), height - 1: grouped(floor)}
+	labels := map[int]string{0: Grouped(last.Coverage), height - 1: Grouped(floor)}
 	lines := make([]string, height)
 	for y, row := range rows {
 		lines[y] = fmt.Sprintf("%*s │%s", margin-1, labels[y], string(row))
@@ -88,7 +95,7 @@ func chart(curve []fuzzcore.Point, width, height int) []string {
 func remaining(s fuzzcore.Status) string {
 	var text string
 	if s.TimeLeft > 0 {
-		text = ", " + clock(s.TimeLeft.Seconds()) + " left"
+		text = ", " + Clock(s.TimeLeft.Seconds()) + " left"
 	}
 	if s.SeedsLeft > 0 {
 		text += fmt.Sprintf(", seeds to run: %d", s.SeedsLeft)
@@ -96,7 +103,8 @@ func remaining(s fuzzcore.Status) string {
 	return text
 }
 
-func clock(seconds float64) string {
+// Clock writes seconds as a stopwatch does.
+func Clock(seconds float64) string {
 	n := int(seconds + 0.5)
 	if n >= 3600 {
 		return fmt.Sprintf("%d:%02d:%02d", n/3600, n/60%60, n%60)
@@ -104,7 +112,8 @@ func clock(seconds float64) string {
 	return fmt.Sprintf("%d:%02d", n/60, n%60)
 }
 
-func grouped(n int) string {
+// Grouped writes a count with commas between its thousands.
+func Grouped(n int) string {
 	digits := strconv.Itoa(n)
 	for i := len(digits) - 3; i > 0; i -= 3 {
 		digits = digits[:i] + "," + digits[i:]

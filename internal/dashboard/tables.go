@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"slices"
+	"strings"
 
 	"github.com/lspproxy/lspproxy/fuzzcore"
 	"github.com/lspproxy/lspproxy/internal/preset"
@@ -13,8 +14,12 @@ import (
 // Summary writes a campaign's totals.
 func Summary(w io.Writer, s fuzzcore.Status) {
 	fmt.Fprintf(w, "Fuzzed %s for %s: %s cases (%.1f/s), corpus %s, findings %d\n", Printable(preset.ProgramName(s.Server)),
-		clock(s.Seconds), grouped(s.Cases), float64(s.Cases)/max(s.Seconds, 0.01), grouped(s.Corpus), s.Findings)
-	fmt.Fprintf(w, "Coverage by %s: %s, of which %s from the seeds\n", s.Coverage.Mode, grouped(s.Coverage.Total), grouped(s.Coverage.Seeds))
+		Clock(s.Seconds), Grouped(s.Cases), float64(s.Cases)/max(s.Seconds, 0.01), Grouped(s.Corpus), s.Findings)
+	coverage := fmt.Sprintf("Coverage by %s: %s, of which %s from the seeds", s.Coverage.Mode, Grouped(s.Coverage.Total), Grouped(s.Coverage.Seeds))
+	fmt.Fprintln(w, strings.TrimSuffix(coverage+"; "+stability(s), "; "))
+	if s.Findings > 0 {
+		fmt.Fprintf(w, "Time on failures: %s confirming, %s minimising, %s on known ones\n", Clock(s.Spent.Confirming), Clock(s.Spent.Minimizing), Clock(s.Spent.Repeats))
+	}
 }
 
 // Tables writes what each mutator and method has done, with tabs between columns.
@@ -31,12 +36,13 @@ func Tables(w io.Writer, s fuzzcore.Status) {
 	fmt.Fprintln(w, "\nMETHOD\tSENT\tUSEFUL\tEMPTY\tERRORS\tSKIPPED\tSECONDS\tWHY NONE WAS USEFUL")
 	for _, m := range s.Methods {
 		if m.Advertised {
-			fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\t%.1f\t%s\n", m.Method, m.Sent, m.Useful, m.Empty, m.Errors, m.Skipped, m.Seconds, Printable(whyNot(m)))
+			fmt.Fprintf(w, "%s\t%d\t%d\t%d\t%d\t%d\t%.1f\t%s\n", m.Method, m.Sent, m.Useful, m.Empty, m.Errors, m.Skipped, m.Seconds, Printable(WhyNot(m)))
 		}
 	}
 }
 
-func whyNot(m fuzzcore.MethodStats) string {
+// WhyNot says why a method has had no useful reply, if it has not.
+func WhyNot(m fuzzcore.MethodStats) string {
 	switch {
 	case m.Useful > 0:
 		return ""

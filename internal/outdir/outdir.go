@@ -16,8 +16,9 @@ import (
 const (
 	// Marker holds a campaign's status, and tells its folder from any other.
 	Marker = "campaign.json"
-	// CaseFile is the case in a finding's folder.
-	CaseFile = "case.json"
+	// FindingFile marks a finding's folder, and CaseFile is the case in it.
+	FindingFile = "finding.json"
+	CaseFile    = "case.json"
 )
 
 // The format's version covers the whole folder.
@@ -29,16 +30,25 @@ func Exists(dir string) bool {
 	return err == nil
 }
 
+// IsFinding reports whether dir is a finding's folder.
+func IsFinding(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, FindingFile))
+	return err == nil
+}
+
+// Read decodes the status of the campaign in dir, which may be running.
+func Read(dir string, status any) error {
+	if !Exists(dir) {
+		return fmt.Errorf("there is no campaign in %s: name the folder that `lspproxy fuzz --out` wrote", dir)
+	}
+	return format.Read(filepath.Join(dir, Marker), status)
+}
+
 // Findings returns the folder of the findings of the campaign in dir.
 func Findings(dir string) string { return filepath.Join(dir, "findings") }
 
 // Check returns an error unless dir holds a campaign that this program can read.
-func Check(dir string) error {
-	if !Exists(dir) {
-		return fmt.Errorf("there is no campaign in %s: name the folder that `lspproxy fuzz --out` wrote", dir)
-	}
-	return format.Read(filepath.Join(dir, Marker), &struct{}{})
-}
+func Check(dir string) error { return Read(dir, &struct{}{}) }
 
 // A Folder is a campaign's folder that this process alone may write to.
 type Folder struct {
@@ -72,7 +82,7 @@ func (f *Folder) Read(status any) error {
 	if !Exists(f.dir) {
 		return nil
 	}
-	return format.Read(filepath.Join(f.dir, Marker), status)
+	return Read(f.dir, status)
 }
 
 // Write saves the status.

@@ -1,10 +1,10 @@
 // Package testserver is a language server for tests, with faults that real ones
 // cannot show on demand. It runs inside the test binary.
 //
-// Words in a document trigger the faults. LOADCRASH panics as the text arrives;
-// FIRE does so once an earlier text has held ARM; FLAKY only where a breadcrumb
-// in the cache folder is missing. A hover on a text with BOOM panics, with SPIN
-// never ends, with HOG eats memory, and with QUIT exits in silence.
+// Words in a document trigger the faults. LOADCRASH panics as the text arrives.
+// FIRE does so once an earlier text has held ARM, ONCE in only one process, and
+// FLAKY in every other. In a text with DRIFT, incremental edits are dropped. The
+// faults of requests are in a table.
 //
 // It counts positions by itself, so that it can check the executor's.
 package testserver
@@ -12,8 +12,8 @@ package testserver
 import (
 	"encoding/json"
 	"fmt"
+	"hash/crc32"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"go.lsp.dev/uri"
@@ -80,11 +80,13 @@ func send(message object) {
 	os.Stdout.Write(frame.Append(nil, body))
 }
 
+func reply(id json.RawMessage, result any) { send(object{"id": id, "result": result}) }
+
 func (s *server) handle(m frame.Message) {
 	var p params
 	_ = json.Unmarshal(m.Params, &p) // Generated parameters need not fit.
 	if m.IsResponse() {
-		send(object{"id": s.asking, "result": json.RawMessage(m.Result)})
+		reply(s.asking, json.RawMessage(m.Result))
 		return
 	}
 	s.received = append(s.received, m.Method)
@@ -98,6 +100,9 @@ func (s *server) handle(m frame.Message) {
 		text := s.documents[p.TextDocument.URI]
 		for _, change := range p.ContentChanges {
 			start, end := 0, len(text)
+			if change.Range != nil && strings.Contains(text, "DRIFT") {
+				continue
+			}
 			if change.Range != nil {
 				start, end = s.offset(text, change.Range.Start), s.offset(text, change.Range.End)
 			}
@@ -110,16 +115,24 @@ func (s *server) handle(m frame.Message) {
 		os.Exit(0)
 	default:
 		if m.IsRequest() {
-			send(object{"id": json.RawMessage(m.ID), "result": s.answer(m, p)})
+			s.serve(m, p)
 		}
 	}
 }
 
+func (s *server) serve(m frame.Message, p params) {
+	for _, f := range faults() {
+		if f.method == m.Method && strings.Contains(s.documents[p.TextDocument.URI], f.word) {
+			f.strike(s, m.ID)
+			return
+		}
+	}
+	reply(m.ID, s.answer(m, p))
+}
+
 func (s *server) load(p params, text string) {
 	s.documents[p.TextDocument.URI] = text
-	breadcrumb := filepath.Join(os.Getenv("XDG_CACHE_HOME"), "flaked")
-	if strings.Contains(text, "LOADCRASH") || s.armed && strings.Contains(text, "FIRE") ||
-		strings.Contains(text, "FLAKY") && os.Mkdir(breadcrumb, 0o700) == nil {
+	if s.loadFails(text) {
 		panic("cannot load")
 	}
 	s.armed = s.armed || strings.Contains(text, "ARM")
@@ -139,18 +152,23 @@ func (s *server) answer(m frame.Message, p params) any {
 	switch m.Method {
 	case "initialize":
 		s.encoding = append(p.Capabilities.General.PositionEncodings, s.encoding)[0]
-		return object{"serverInfo": object{"name": "test"}, "capabilities": object{
+		return object{"serverInfo": object{"name": "test", "version": "1.0"}, "capabilities": object{
 			"positionEncoding": s.encoding, "textDocumentSync": 2, "hoverProvider": true, "documentSymbolProvider": true,
 			"callHierarchyProvider": true, "documentFormattingProvider": true,
+			"semanticTokensProvider": object{"full": object{"delta": true}, "legend": object{"tokenTypes": []string{"word"}, "tokenModifiers": []string{}}},
 		}}
-	case "textDocument/hover":
-		return s.hover(text, p.Position)
+	case hover:
+		return object{"contents": text, "offset": s.offset(text, p.Position)}
 	case "textDocument/documentSymbol":
-		return []any{object{"name": "first", "kind": 12, "range": firstBytes(2), "selectionRange": firstBytes(1)}}
+		return []any{symbol("first", "detail", fmt.Sprint(crc32.ChecksumIEEE([]byte(text))), p)}
 	case "textDocument/formatting":
 		return []any{object{"range": firstBytes(0), "newText": "// formatted\n"}}
 	case "textDocument/prepareCallHierarchy":
-		return []any{object{"name": "one", "data": os.Getpid()}, object{"name": "two", "data": os.Getpid()}}
+		return []any{symbol("one", "data", os.Getpid(), p), symbol("two", "data", os.Getpid(), p)}
+	case "callHierarchy/incomingCalls", "callHierarchy/outgoingCalls", "textDocument/semanticTokens/range":
+		return nil
+	case "textDocument/semanticTokens/full", "textDocument/semanticTokens/full/delta":
+		return object{"resultId": "1", "data": []int{0, 0, 1, 0, 0}}
 	case "test/received":
 		received := s.received
 		s.received = nil
@@ -167,18 +185,6 @@ func (s *server) answer(m frame.Message, p params) any {
 	return json.RawMessage(m.Params)
 }
 
-func (s *server) hover(text string, at position) any {
-	switch {
-	case strings.Contains(text, "BOOM"):
-		panic(fmt.Sprint("cannot hover at ", at.Line))
-	case strings.Contains(text, "QUIT"):
-		os.Exit(3)
-	}
-	for strings.Contains(text, "SPIN") {
-		s.armed = !s.armed
-	}
-	for strings.Contains(text, "HOG") {
-		s.received = append(s.received, strings.Repeat("x", 16<<20))
-	}
-	return object{"contents": text, "offset": s.offset(text, at)}
+func symbol(name, member string, value any, p params) object {
+	return object{"name": name, "kind": 12, "uri": p.TextDocument.URI, "range": firstBytes(2), "selectionRange": firstBytes(1), member: value}
 }

@@ -21,6 +21,8 @@ type Run struct {
 	Root    string   `json:"root"`
 	RootURI string   `json:"rootUri"`
 	Events  []Event  `json:"events"`
+	// Buffer is set if the messages were sent as one input, without waiting.
+	Buffer bool `json:"buffer"`
 }
 
 // An Event is one thing that the editor did. Exactly one of the first six is set.

@@ -1,30 +1,23 @@
-// Package triage turns failures into findings: it confirms each in fresh
-// processes, and keeps one folder for each place of failure.
 package triage
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
-// A Phase says what it takes to make a server fail.
-type Phase string
-
-// The phases.
 const (
-	Load      Phase = "load"      // opening and editing are enough
-	Operation Phase = "operation" // a request is needed
+	// journalBudget bounds the search through a journal. Few failures need one, and
+	// those that never recur would otherwise take over the campaign.
+	journalBudget = 20 * time.Second
+	// flakyRuns show a failure that comes every other time in 7 tries of 8.
+	flakyRuns = 3
+	// A finished finding's rate is over this many runs. Each of a hang's is slow.
+	finalRuns, finalHangRuns = 5, 3
 )
-
-// journalBudget bounds the search through a journal. Few failures need one, and
-// those that never recur would otherwise take over the campaign.
-const journalBudget = 20 * time.Second
-
-// A Replay runs a case in a fresh process.
-type Replay func(context.Context, *testcase.Case) (*executor.Result, error)
 
 // A Journal gives a process's last n cases as one.
 type Journal interface {
@@ -32,54 +25,95 @@ type Journal interface {
 	Last(n int) *testcase.Case
 }
 
-// Confirm looks for the shortest end of the journal that fails in a fresh
-// process. The result is nil if there is none.
-func Confirm(ctx context.Context, replay Replay, journal Journal, seen executor.Outcome) (*testcase.Case, *executor.Result, error) {
-	longest := journal.Len()
-	if seen == executor.Hang {
-		longest = min(longest, 2) // Most suspected hangs are only slow cases.
-	}
-	deadline := time.Now().Add(journalBudget)
-	var c *testcase.Case
-	var failed *executor.Result
-	// Double the length until it fails, then halve the gap to the last that passed.
-	passes, fails := 0, longest+1
-	for passes+1 < fails && (passes == 0 && failed == nil || time.Now().Before(deadline)) {
-		n := min(max(1, 2*passes), longest)
-		if failed != nil {
-			n = (passes + fails) / 2
-		}
-		candidate := journal.Last(n)
-		if candidate.Validate() != nil {
-			break // Past the limits of a case.
-		}
-		result, err := replay(ctx, candidate)
-		switch {
-		case err != nil:
-			return c, failed, err
-		case result.Outcome == executor.OK:
-			passes = n
-		default:
-			fails, c, failed = n, candidate, result
-		}
-	}
-	return c, failed, nil
+// Provisional reports whether different faults may share a runner's signature.
+// Only a fresh process tells them apart.
+func Provisional(seen *executor.Result) bool {
+	return seen.Outcome == executor.Desync || seen.Outcome == executor.Hang || seen.Outcome.Fatal() && seen.Stack == ""
 }
 
-// PhaseOf tells by experiment whether a failure needs the case's requests.
-func PhaseOf(ctx context.Context, replay Replay, c *testcase.Case, failed *executor.Result) (Phase, error) {
-	bare := c.Clone()
-	bare.DropRequests(func(int) bool { return true })
-	if len(bare.Steps) == len(c.Steps) {
-		return Load, nil
+// Confirm repeats what a runner has seen in fresh processes, from the shortest end
+// of its journal that does it. The evidence has no result if none does.
+func (l *Lab) Confirm(ctx context.Context, journal Journal, seen *executor.Result) (Evidence, error) {
+	want, longest := Want{Outcome: seen.Outcome}, journal.Len()
+	if seen.Outcome == executor.Protocol {
+		want.Signature = seen.Signature
 	}
-	result, err := replay(ctx, bare)
-	if err != nil {
-		return "", err
+	if seen.Outcome != executor.Crash {
+		// Most such suspicions are only slow cases, or a server that has not caught up.
+		longest = min(longest, 2)
 	}
-	// Without a stack, the signature names the request that happened to be waiting.
-	if result.Outcome == failed.Outcome && (result.Signature == failed.Signature || failed.Stack == "") {
-		return Load, nil
+	var alone Evidence // the last case by itself, which is the best reproducer even if flaky
+	e, err := shortestEnd(longest, func(n int) (Evidence, error) {
+		c := journal.Last(n)
+		switch {
+		case c.Validate() != nil:
+			return Evidence{}, errTooLong
+		case n > 1:
+			return l.Repeat(ctx, c, want, 1)
+		}
+		runs := 1
+		if seen.Outcome == executor.Crash {
+			runs = flakyRuns
+		}
+		var err error
+		alone, err = l.Repeat(ctx, c, want, runs)
+		return alone, err
+	})
+	if err != nil || e.Result == nil {
+		return alone, err
 	}
-	return Operation, nil
+	if e.Result.Outcome == executor.Hang {
+		return l.Measure(ctx, e, 1)
+	}
+	return l.Measure(ctx, e, flakyRuns)
+}
+
+var errTooLong = errors.New("past the limits of a case")
+
+// shortestEnd doubles n until try fails, then halves the gap to the last that passed.
+func shortestEnd(longest int, try func(n int) (Evidence, error)) (best Evidence, err error) {
+	deadline := time.Now().Add(journalBudget)
+	passes, fails := 0, longest+1
+	for passes+1 < fails && (passes == 0 && best.Result == nil || time.Now().Before(deadline)) {
+		n := min(max(1, 2*passes), longest)
+		if best.Result != nil {
+			n = (passes + fails) / 2
+		}
+		switch e, err := try(n); {
+		case errors.Is(err, errTooLong):
+			return best, nil
+		case err != nil:
+			return best, err
+		case e.Result == nil:
+			passes = n
+		default:
+			fails, best = n, e
+		}
+	}
+	return best, nil
+}
+
+// Minimize goes on with a minimisation until it is finished or ctx ends.
+func (l *Lab) Minimize(ctx context.Context, m Minimized) (Minimized, error) {
+	l.mu.Lock()
+	opts := l.watching(m.Result.Outcome)
+	l.mu.Unlock()
+	return m.Resume(ctx, opts)
+}
+
+// Conclude gathers the evidence for a minimised case. It has no result if the
+// case does not fail again.
+func (l *Lab) Conclude(ctx context.Context, m Minimized) (Evidence, error) {
+	runs := finalRuns
+	if m.Result.Outcome == executor.Hang {
+		runs = finalHangRuns
+	}
+	e, err := l.Repeat(ctx, m.Case, Want{m.Result.Outcome, m.Result.Signature}, runs)
+	if err != nil || e.Result == nil {
+		return e, err
+	}
+	if e.Minimized = m.Finished; !m.Finished {
+		runs = 1
+	}
+	return l.Measure(ctx, e, runs)
 }

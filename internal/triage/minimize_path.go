@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
+	"time"
 
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/internal/servers"
@@ -12,52 +14,85 @@ import (
 )
 
 // Reproduce reads the one session, case or finding at path, and runs it until it
-// fails. Without a command in opts, it sets the one that was recorded.
-func Reproduce(ctx context.Context, path string, opts *executor.Options) (Minimized, error) {
+// fails. Without a command in opts, it takes the one that was recorded. Close the
+// lab after use.
+func Reproduce(ctx context.Context, path string, opts executor.Options) (*Lab, Evidence, error) {
 	inputs, err := seedgen.Whole(ctx, []string{path}, opts.Log)
 	if err != nil {
-		return Minimized{}, err
+		return nil, Evidence{}, err
 	}
-	var cases []*testcase.Case
-	for _, in := range inputs {
-		cases = append(cases, in.Cases...)
-	}
+	cases := CasesOf(inputs)
 	if len(cases) != 1 {
-		return Minimized{}, fmt.Errorf("%s holds %d inputs: name one session, case or finding", path, len(cases))
+		return nil, Evidence{}, fmt.Errorf("%s holds %d inputs: name one session, case or finding", path, len(cases))
+	}
+	was, err := findingAt(inputs[0].Path)
+	if err != nil {
+		return nil, Evidence{}, err
 	}
 	choice, err := servers.Choose(opts.Command, cases)
 	if err != nil {
-		return Minimized{}, err
+		return nil, Evidence{}, err
 	}
 	c := cases[0].Clone()
 	if len(c.Origin.Command) == 0 || len(opts.Command) > 0 {
 		c.Origin = choice.Origin // The result must find the server that it fails on.
 	}
 	opts.Command = choice.Command
-	target, err := executor.Open(ctx, *opts)
-	if err != nil {
-		return Minimized{}, err
+	lab := NewLab(opts)
+	e, err := lab.failure(ctx, c, was, flakyRuns)
+	switch {
+	case errors.Is(err, context.Canceled):
+		err = errors.New("interrupted before it had failed, so nothing was written")
+	case err != nil:
+		err = fmt.Errorf("%s: %w", path, err)
+	case e.Result == nil:
+		err = fmt.Errorf("%s does not make %s fail in %d runs, so there is nothing to minimise: name the server that fails after --",
+			path, servers.Name(choice.Command), flakyRuns)
+	default:
+		return lab, e, nil
 	}
-	defer target.Close()
-	const runs = 3 // enough for a failure that comes every other time
-	for range runs {
-		result, err := target.Replay(ctx, c)
-		if errors.Is(err, context.Canceled) {
-			err = errors.New("interrupted before it had failed, so nothing was written")
-		}
-		if err != nil {
-			return Minimized{}, fmt.Errorf("%s: %w", path, err)
-		}
-		if result.Outcome != executor.OK {
-			return Minimized{Case: c, Result: result}, nil
-		}
-	}
-	return Minimized{}, fmt.Errorf("%s does not make %s fail in %d runs, so there is nothing to minimise: name the server that fails after --",
-		path, servers.Name(choice.Command), runs)
+	lab.Close()
+	return nil, Evidence{}, err
 }
 
-// WithProgress returns m, whose Resume tells progress of each smaller case.
-func (m Minimized) WithProgress(progress func(*testcase.Case)) Minimized {
-	m.progress = progress
-	return m
+// IsFolder reports whether a path names a folder, which need not exist yet.
+func IsFolder(path string) bool {
+	return path != "" && os.IsPathSeparator(path[len(path)-1]) || isDir(path)
+}
+
+// MinimizeTo minimises for at most some time, if that is not zero, and tells
+// progress of each smaller case. It writes a case to a file, and a finding to a folder.
+func (l *Lab) MinimizeTo(ctx context.Context, e Evidence, out string, limit time.Duration, progress func(*testcase.Case)) (Minimized, error) {
+	m := Minimized{Case: e.Case, Result: e.Result, progress: progress}
+	// Saving now finds a bad path before the work is done.
+	if err := save(out, e); err != nil {
+		return m, err
+	}
+	limited := ctx
+	if limit > 0 {
+		var cancel context.CancelFunc
+		limited, cancel = context.WithTimeout(ctx, limit)
+		defer cancel()
+	}
+	m, err := l.Minimize(limited, m)
+	final := Evidence{}
+	if err == nil && IsFolder(out) {
+		final, _ = l.Conclude(ctx, m) // If it is interrupted, the case is still worth saving.
+	}
+	if final.Result == nil {
+		final = l.Unconfirmed(m.Case, m.Result, nil)
+	}
+	return m, errors.Join(err, save(out, final))
+}
+
+func save(out string, e Evidence) (err error) {
+	if IsFolder(out) {
+		_, err = WriteFinding(out, e)
+	} else {
+		err = e.Case.Save(out)
+	}
+	if err != nil {
+		return fmt.Errorf("cannot write the result: %w: choose another --out", err)
+	}
+	return nil
 }

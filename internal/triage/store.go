@@ -2,53 +2,27 @@ package triage
 
 import (
 	"cmp"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
-	"strings"
 	"sync"
 
 	"github.com/lspproxy/lspproxy/executor"
-	"github.com/lspproxy/lspproxy/internal/atomicfile"
-	"github.com/lspproxy/lspproxy/internal/jsonfile"
 	"github.com/lspproxy/lspproxy/internal/outdir"
-	"github.com/lspproxy/lspproxy/testcase"
 )
 
-const (
-	findingFile = "finding.json"
-	// maxStacks is enough to show that a location is reached in many ways.
-	maxStacks = 64
-)
-
-var findingFormat = jsonfile.Format{Name: "lspproxy-finding", Version: 1}
-
-// A Finding is one place where the server fails.
-type Finding struct {
-	// Path is the finding's folder. It is not stored, so the folder can move.
-	Path      string           `json:"path,omitempty"`
-	Signature string           `json:"signature"`
-	Title     string           `json:"title"`
-	Outcome   executor.Outcome `json:"outcome"`
-	// Phase is empty until the finding is confirmed.
-	Phase Phase `json:"phase"`
-	// Count is how often the campaign met it.
-	Count int `json:"count"`
-	// Confirmed is set if its case failed again in a fresh process.
-	Confirmed bool     `json:"confirmed"`
-	Stacks    []string `json:"stacks"`
-}
+// gravity orders outcomes, the worst first.
+var gravity = []executor.Outcome{executor.Crash, executor.Memory, executor.Hang, executor.Panic, executor.Desync, executor.Protocol}
 
 // A Store is a folder of findings. It is safe for concurrent use.
 type Store struct {
 	dir      string
 	mu       sync.Mutex
 	findings []*Finding
+	// counted holds the findings whose count is ahead of their file.
+	counted map[*Finding]bool
 }
 
 // OpenStore reads the findings in dir, which need not exist yet.
@@ -57,42 +31,54 @@ func OpenStore(dir string) (*Store, error) {
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
 	}
-	s := &Store{dir: dir}
+	s := &Store{dir: dir, counted: map[*Finding]bool{}}
 	for _, entry := range entries {
 		if !entry.IsDir() {
 			continue
 		}
-		f := &Finding{}
-		folder := filepath.Join(dir, entry.Name())
-		switch err := findingFormat.Read(filepath.Join(folder, findingFile), f); {
+		switch f, err := ReadFinding(filepath.Join(dir, entry.Name())); {
 		case errors.Is(err, fs.ErrNotExist): // It is written last, so this one was cut short.
 		case err != nil:
 			return nil, err
 		default:
-			f.Path = folder
-			s.findings = append(s.findings, f)
+			s.findings = append(s.findings, &f)
 		}
 	}
 	return s, nil
 }
 
-// List returns the findings, confirmed ones first.
+// CampaignFindings lists the findings of the campaign in a folder.
+func CampaignFindings(out string) ([]Finding, error) {
+	if err := outdir.Check(out); err != nil {
+		return nil, err
+	}
+	s, err := OpenStore(outdir.Findings(out))
+	if err != nil {
+		return nil, err
+	}
+	return s.List(), nil
+}
+
+// List returns the findings: confirmed ones first, and of those the gravest.
 func (s *Store) List() []Finding {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	list := make([]Finding, 0, len(s.findings))
-	for _, confirmed := range []bool{true, false} {
-		for _, f := range s.findings {
-			if f.Confirmed == confirmed {
-				list = append(list, *f)
-			}
-		}
+	list := make([]Finding, len(s.findings))
+	for i, f := range s.findings {
+		list[i] = *f
 	}
+	rank := func(f Finding) int {
+		if !f.Confirmed {
+			return len(gravity)
+		}
+		return slices.Index(gravity, f.Outcome)
+	}
+	slices.SortFunc(list, func(a, b Finding) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Path, b.Path)) })
 	return list
 }
 
 func (s *Store) find(signature string) *Finding {
-	if i := slices.IndexFunc(s.findings, func(f *Finding) bool { return f.Signature == signature }); i >= 0 {
+	if i := slices.IndexFunc(s.findings, func(f *Finding) bool { return f.Has(signature) }); i >= 0 {
 		return s.findings[i]
 	}
 	return nil
@@ -106,51 +92,71 @@ func (s *Store) Get(signature string) (Finding, bool) {
 	return *cmp.Or(f, &Finding{}), f != nil
 }
 
-// Add counts a failure of c, and saves both if its place is new. A phase marks it
-// as confirmed, and then it replaces evidence that was not.
-func (s *Store) Add(c *testcase.Case, failed *executor.Result, phase Phase) (Finding, error) {
+// Count counts a failure towards the finding with a signature, if there is one.
+func (s *Store) Count(signature string, failed *executor.Result) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	f := s.find(failed.Signature)
-	isNew := f == nil
-	if isNew {
-		f = &Finding{Path: filepath.Join(s.dir, folderName(failed.Failure)), Signature: failed.Signature, Stacks: []string{}}
+	f := s.find(signature)
+	if f != nil {
+		f.count(failed)
+		s.counted[f] = true
 	}
-	if isNew || phase != "" && !f.Confirmed {
-		if err := writeEvidence(f.Path, c, failed); err != nil {
-			return Finding{}, err
+	return f != nil
+}
+
+// Add counts a failure, and saves its evidence if its place is new, or if it is
+// the first to be confirmed.
+func (s *Store) Add(e Evidence) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f := s.find(e.Result.Signature)
+	if f == nil {
+		added, err := WriteFinding(filepath.Join(s.dir, folderName(e.Result.Failure)), e)
+		if err == nil {
+			s.findings = append(s.findings, &added)
 		}
-		f.Title, f.Outcome, f.Phase, f.Confirmed = failed.Title, failed.Outcome, phase, phase != ""
+		return err
 	}
-	if isNew {
-		s.findings = append(s.findings, f)
+	if f.count(e.Result); e.Phase != "" && !f.Confirmed {
+		return f.adopt(e)
 	}
-	f.Count++
-	if hash := failed.StackHash; hash != "" && len(f.Stacks) < maxStacks && !slices.Contains(f.Stacks, hash) {
-		f.Stacks = append(slices.Clip(f.Stacks), hash)
-	}
-	stored := *f
-	stored.Path = ""
-	return *f, findingFormat.Write(filepath.Join(f.Path, findingFile), stored)
+	return f.save()
 }
 
-func writeEvidence(folder string, c *testcase.Case, failed *executor.Result) error {
-	err := errors.Join(
-		c.Save(filepath.Join(folder, outdir.CaseFile)),
-		atomicfile.Write(filepath.Join(folder, "stderr.txt"), []byte(failed.Stderr)),
-	)
-	if err == nil && failed.Stack != "" {
-		err = atomicfile.Write(filepath.Join(folder, "stack.txt"), []byte(failed.Stack))
+// Replace gives a finding better evidence. If that shows it to be another
+// finding, the two become one.
+func (s *Store) Replace(signature string, e Evidence) error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	f, same := s.find(signature), s.find(e.Result.Signature)
+	switch {
+	case f == nil:
+		return nil
+	case same == nil || same == f:
+		return f.adopt(e)
 	}
-	return err
+	same.Count, same.Aliases = same.Count+f.Count, slices.Concat(same.Aliases, f.Aliases, []string{f.Signature})
+	same.addStacks(f.Stacks...)
+	err := same.save()
+	if !same.Confirmed {
+		err = same.adopt(e)
+	}
+	if err != nil {
+		return err
+	}
+	s.findings = slices.DeleteFunc(s.findings, func(other *Finding) bool { return other == f })
+	delete(s.counted, f)
+	return os.RemoveAll(f.Path)
 }
 
-var notInFolderName = regexp.MustCompile(`[^a-z0-9]+`)
-
-// folderName is the title, made unique by the signature.
-func folderName(f executor.Failure) string {
-	slug := notInFolderName.ReplaceAllString(strings.ToLower(f.Title), "-")
-	sum := sha256.Sum256([]byte(f.Signature))
-	return strings.TrimPrefix(fmt.Sprintf("%s-%x", strings.Trim(slug[:min(len(slug), 70)], "-"), sum[:3]), "-")
+// Flush saves the counts.
+func (s *Store) Flush() error {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	var errs []error
+	for f := range s.counted {
+		errs = append(errs, f.save())
+	}
+	clear(s.counted)
+	return errors.Join(errs...)
 }
-

@@ -84,6 +84,13 @@ func New(process *launch.Process, handle Handler) *Conn {
 	return c
 }
 
+// Offline returns a connection to no process. It keeps what is sent, and every
+// wait on it is over at once.
+func Offline() *Conn { return &Conn{stderr: &stderrLog{}} }
+
+// Unsent returns what is queued.
+func (c *Conn) Unsent() []byte { return c.outbox }
+
 func (c *Conn) read() {
 	defer close(c.reads)
 	for a := range arrivals(c.process.Stdout) {
@@ -160,6 +167,9 @@ func (c *Conn) SendRaw(data []byte) { c.outbox = append(c.outbox, data...) }
 // true. It gives up when the server has been idle for limit, or has used that
 // much processor time.
 func (c *Conn) Await(ctx context.Context, limit time.Duration, done func() bool) error {
+	if c.process == nil {
+		return nil
+	}
 	var watch stallWatch
 	c.timer.Reset(limit / checksPerLimit)
 	for len(c.outbox) > 0 || !done() {

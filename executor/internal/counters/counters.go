@@ -51,7 +51,9 @@ func Open(program string, files []string) (*Source, error) {
 	s := &Source{program: f.Identity, probes: map[*probe]bool{}}
 	hash := sha256.New()
 	// Features must not depend on where the loader happened to put each file.
-	byName := func(a, b string) int { return cmp.Or(cmp.Compare(filepath.Base(a), filepath.Base(b)), cmp.Compare(a, b)) }
+	byName := func(a, b string) int {
+		return cmp.Or(cmp.Compare(filepath.Base(a), filepath.Base(b)), cmp.Compare(a, b))
+	}
 	for _, path := range slices.SortedFunc(slices.Values(files), byName) {
 		m, err := readModule(path)
 		if err != nil {

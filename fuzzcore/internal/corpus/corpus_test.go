@@ -1,7 +1,7 @@
 package corpus
 
 import (
-	"log/slog"
+	"fmt"
 	"math"
 	"math/rand/v2"
 	"reflect"
@@ -15,7 +15,7 @@ func TestAStoreSurvivesATornLog(t *testing.T) {
 	dir, c := t.TempDir(), &testcase.Case{Files: []testcase.File{{Path: "a", Text: "x"}}}
 	want := []Record{{Hash: "one", Kept: true, Cost: time.Second, Features: Features{1, 7, math.MaxUint64}}, {Hash: "two", Seed: true}}
 	for i := range len(want) + 1 {
-		store, cases, err := Load(dir, slog.Default())
+		store, cases, err := Open(dir)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -31,27 +31,49 @@ func TestAStoreSurvivesATornLog(t *testing.T) {
 		store.log.WriteString(`{"hash":"cut sho`)
 		store.Close()
 	}
-	store, _, _ := Load(dir, slog.Default())
+	store, _, _ := Open(dir)
 	defer store.Close()
 	if records, _ := store.OpenLog("another build"); records != nil {
 		t.Errorf("another build inherited %+v", records)
 	}
 }
 
+func kept(hash, language string, context, features int, cost time.Duration) Record {
+	return Record{Hash: hash, Language: language, Context: fmt.Sprint(context), Features: make(Features, features), Cost: cost}
+}
+
+func TestRemovedEntriesAreNotChosen(t *testing.T) {
+	var s Schedule
+	for i := range 6 {
+		s.Add(kept(fmt.Sprint(i), fmt.Sprint(i/4), i/2, 1, time.Millisecond))
+	}
+	cursor, r, removed := s.NewCursor(false), rand.New(rand.NewPCG(1, 1)), map[string]bool{}
+	for e := cursor.Next(r); e != nil; e = cursor.Next(r) {
+		if removed[e.Hash] {
+			t.Fatalf("%s came again", e.Hash)
+		}
+		s.Remove(e)
+		removed[e.Hash] = true
+	}
+	if len(removed) != 6 || s.Any(r) != nil {
+		t.Errorf("the schedule ran out after %d of 6", len(removed))
+	}
+}
+
 func TestEnergyFollowsNoveltyPerSecond(t *testing.T) {
-	plain, novel, slow := &testcase.Case{}, &testcase.Case{}, &testcase.Case{}
+	const plain, novel, slow = "plain", "novel", "slow"
 	var s Schedule
 	for range 4 {
-		s.Add(plain, "c", 0, 1, 10*time.Millisecond)
+		s.Add(kept(plain, "c", 0, 1, 10*time.Millisecond))
 	}
 	for range 4 {
-		s.Add(slow, "c", 0, 1, 200*time.Millisecond)
-		s.Add(novel, "c", 0, 500, 10*time.Millisecond)
-		s.Add(plain, "c", 0, 1, 10*time.Millisecond)
+		s.Add(kept(slow, "c", 0, 1, 200*time.Millisecond))
+		s.Add(kept(novel, "c", 0, 500, 10*time.Millisecond))
+		s.Add(kept(plain, "c", 0, 1, 10*time.Millisecond))
 	}
-	picks, cursor, r := map[*testcase.Case]int{}, s.NewCursor(true), rand.New(rand.NewPCG(1, 1))
+	picks, cursor, r := map[string]int{}, s.NewCursor(true), rand.New(rand.NewPCG(1, 1))
 	for range 2000 {
-		picks[cursor.Next(r).Case]++
+		picks[cursor.Next(r).Hash]++
 	}
 	if picks[novel] < 2*picks[plain] || picks[plain] < 5*picks[slow] || picks[slow] == 0 {
 		t.Errorf("picked novel %d, plain %d and slow %d times", picks[novel], picks[plain], picks[slow])
@@ -60,8 +82,8 @@ func TestEnergyFollowsNoveltyPerSecond(t *testing.T) {
 
 func TestAWorkerStaysUntilItsSetupHasPaid(t *testing.T) {
 	var s Schedule
-	for context := range uint64(50) {
-		s.Add(&testcase.Case{}, "c", context, 1, time.Millisecond)
+	for context := range 50 {
+		s.Add(kept("", "c", context, 1, time.Millisecond))
 	}
 	cursor, r := s.NewCursor(false), rand.New(rand.NewPCG(1, 1))
 	first := cursor.Next(r)
@@ -76,18 +98,18 @@ func TestAWorkerStaysUntilItsSetupHasPaid(t *testing.T) {
 }
 
 func TestAQuickLanguageDoesNotTakeAllTheTime(t *testing.T) {
-	quick, slow := &testcase.Case{}, &testcase.Case{}
-	costs := map[*testcase.Case]time.Duration{quick: 5 * time.Millisecond, slow: 100 * time.Millisecond}
+	const quick, slow = "quick", "slow"
+	costs := map[string]time.Duration{quick: 5 * time.Millisecond, slow: 100 * time.Millisecond}
 	var s Schedule
-	s.Add(slow, "cpp", 0, 1, costs[slow])
+	s.Add(kept(slow, "cpp", 0, 1, costs[slow]))
 	for range 100 {
-		s.Add(quick, "c", 1, 1, costs[quick])
+		s.Add(kept(quick, "c", 1, 1, costs[quick]))
 	}
-	spent, cursor, r := map[*testcase.Case]time.Duration{}, s.NewCursor(false), rand.New(rand.NewPCG(1, 1))
+	spent, cursor, r := map[string]time.Duration{}, s.NewCursor(false), rand.New(rand.NewPCG(1, 1))
 	for spent[quick]+spent[slow] < time.Minute {
 		e := cursor.Next(r)
-		cursor.Report(e, 1, costs[e.Case])
-		spent[e.Case] += costs[e.Case]
+		cursor.Report(e, 1, costs[e.Hash])
+		spent[e.Hash] += costs[e.Hash]
 	}
 	if spent[slow] < 5*time.Second || spent[slow] > 20*time.Second {
 		t.Errorf("the slow language got %v of a minute", spent[slow])

@@ -2,6 +2,7 @@ package corpus
 
 import (
 	"cmp"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"slices"
@@ -9,7 +10,6 @@ import (
 	"time"
 
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/choose"
-	"github.com/lspproxy/lspproxy/testcase"
 )
 
 const (
@@ -32,7 +32,7 @@ const (
 
 // An Entry is a case in the corpus.
 type Entry struct {
-	Case    *testcase.Case
+	Hash    string
 	context *context
 	// worth grows with the features that it and its mutants reached.
 	worth float64
@@ -68,21 +68,33 @@ func (l *language) yield() float64 { return (l.gain + 1) / (l.seconds + 1) }
 type Schedule struct {
 	mu        sync.Mutex
 	entries   []*Entry
-	contexts  map[uint64]*context
+	contexts  map[string]*context
 	languages []*language
 }
 
-// Add adds a case that reached some new features, and whose mutants are expected
-// to cost so much.
-func (s *Schedule) Add(c *testcase.Case, languageName string, contextKey uint64, features int, cost time.Duration) {
+// Add adds a kept case. The record's cost is what its mutants are expected to cost.
+func (s *Schedule) Add(r Record) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	in := s.context(languageName, contextKey)
-	e := &Entry{Case: c, context: in, worth: novelty(features + 1), cost: cost}
+	in := s.context(r.Language, r.Context)
+	e := &Entry{Hash: r.Hash, context: in, worth: novelty(max(0, len(r.Features)-r.Unstable) + 1), cost: max(0, r.Cost)}
 	s.entries, in.entries, in.language.entries = append(s.entries, e), append(in.entries, e), append(in.language.entries, e)
 }
 
-func (s *Schedule) context(languageName string, key uint64) *context {
+// Remove takes out an entry whose case cannot be read.
+func (s *Schedule) Remove(e *Entry) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	in, l := e.context, e.context.language
+	for _, list := range []*[]*Entry{&s.entries, &in.entries, &l.entries} {
+		*list = slices.DeleteFunc(*list, func(other *Entry) bool { return other == e })
+	}
+	maps.DeleteFunc(s.contexts, func(_ string, c *context) bool { return len(c.entries) == 0 })
+	l.contexts = slices.DeleteFunc(l.contexts, func(c *context) bool { return len(c.entries) == 0 })
+	s.languages = slices.DeleteFunc(s.languages, func(l *language) bool { return len(l.entries) == 0 })
+}
+
+func (s *Schedule) context(languageName, key string) *context {
 	if c := s.contexts[key]; c != nil {
 		return c
 	}
@@ -91,7 +103,7 @@ func (s *Schedule) context(languageName string, key uint64) *context {
 		i, s.languages = len(s.languages), append(s.languages, &language{name: languageName})
 	}
 	if s.contexts == nil {
-		s.contexts = map[uint64]*context{}
+		s.contexts = map[string]*context{}
 	}
 	c := &context{language: s.languages[i]}
 	s.contexts[key], c.language.contexts = c, append(c.language.contexts, c)
@@ -119,11 +131,14 @@ func (s *Schedule) Len() int {
 	return len(s.entries)
 }
 
-// Any returns a uniformly chosen case. There must be one.
-func (s *Schedule) Any(r *rand.Rand) *testcase.Case {
+// Any returns a uniformly chosen entry, or nil if there is none.
+func (s *Schedule) Any(r *rand.Rand) *Entry {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return choose.One(r, s.entries).Case
+	if len(s.entries) == 0 {
+		return nil
+	}
+	return choose.One(r, s.entries)
 }
 
 func (e *Entry) energy() float64 {
@@ -145,12 +160,15 @@ func (s *Schedule) NewCursor(freshProcesses bool) *Cursor {
 	return &Cursor{schedule: s, roaming: freshProcesses}
 }
 
-// Next returns the entry to mutate. There must be one.
+// Next returns the entry to mutate, or nil if there is none.
 func (c *Cursor) Next(r *rand.Rand) *Entry {
 	s := c.schedule
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if c.left > 0 && !c.roaming {
+	if len(s.entries) == 0 {
+		return nil
+	}
+	if c.left > 0 && !c.roaming && len(c.context.entries) > 0 {
 		return tournament(r, func() []*Entry { return c.context.entries }, (*Entry).energy)
 	}
 	l := s.neediest()

@@ -8,13 +8,13 @@ package corpus
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -31,8 +31,12 @@ type Record struct {
 	Hash string `json:"hash,omitempty"`
 	Kept bool   `json:"kept,omitempty"`
 	Seed bool   `json:"seed,omitempty"`
-	// Header is the length of the imports of the document that mutants change.
-	Header   int           `json:"header,omitempty"`
+	// Language and Context place a kept case in the schedule, so that resuming
+	// reads no case.
+	Language string `json:"language,omitempty"`
+	Context  string `json:"context,omitempty"`
+	// Unstable counts the features that a second run did not reach.
+	Unstable int           `json:"unstable,omitempty"`
 	Cost     time.Duration `json:"nanoseconds"`
 	Features Features      `json:"features,omitempty"`
 }
@@ -67,35 +71,55 @@ func (f *Features) UnmarshalJSON(text []byte) error {
 	return nil
 }
 
-// A Store is a campaign's corpus on disk. It is safe for concurrent use.
+// cached is how many cases each of the cache's two generations holds.
+const cached = 256
+
+// A Store is a campaign's corpus on disk. Only the cases last used are in memory.
+// It is safe for concurrent use.
 type Store struct {
-	dir   string
-	cases *testcase.Folder
-	mu    sync.Mutex
-	log   *os.File
+	dir           string
+	cases         *testcase.Folder
+	mu            sync.Mutex
+	log           *os.File
+	recent, older map[string]*testcase.Case
 }
 
-// Load returns the store in a campaign's folder, and its cases by their hash.
-// A case that cannot be read is left where it is, with a warning.
-func Load(dir string, log *slog.Logger) (*Store, map[string]*testcase.Case, error) {
-	s := &Store{dir: dir, cases: testcase.NewFolder(filepath.Join(dir, "corpus"))}
+// Open returns the store in a campaign's folder, and the hashes of its cases in order.
+func Open(dir string) (s *Store, hashes []string, err error) {
 	entries, err := os.ReadDir(filepath.Join(dir, "corpus"))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, nil, err
 	}
-	cases := map[string]*testcase.Case{}
 	for _, entry := range entries {
-		hash, isCase := strings.CutSuffix(entry.Name(), ".json")
-		if !isCase {
-			continue
-		}
-		if c, err := s.cases.Load(entry.Name()); err != nil {
-			log.Warn("skipping a corpus entry: " + err.Error())
-		} else {
-			cases[hash] = c
+		if hash, isCase := strings.CutSuffix(entry.Name(), ".json"); isCase {
+			hashes = append(hashes, hash)
 		}
 	}
-	return s, cases, nil
+	slices.Sort(hashes)
+	return &Store{dir: dir, cases: testcase.NewFolder(filepath.Join(dir, "corpus"))}, hashes, nil
+}
+
+// Case returns a saved case, which must not be changed.
+func (s *Store) Case(hash string) (c *testcase.Case, err error) {
+	s.mu.Lock()
+	c = cmp.Or(s.recent[hash], s.older[hash])
+	s.mu.Unlock()
+	if c == nil {
+		if c, err = s.cases.Load(hash + ".json"); err != nil {
+			return nil, err
+		}
+	}
+	s.remember(hash, c)
+	return c, nil
+}
+
+func (s *Store) remember(hash string, c *testcase.Case) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.recent == nil || len(s.recent) == cached {
+		s.recent, s.older = map[string]*testcase.Case{}, s.recent
+	}
+	s.recent[hash] = c
 }
 
 // OpenLog starts recording for a build, and returns what it has reached before.
@@ -131,6 +155,7 @@ func (s *Store) Add(c *testcase.Case, r Record) error {
 		if err := s.cases.Save(r.Hash+".json", c); err != nil {
 			return err
 		}
+		s.remember(r.Hash, c)
 	}
 	line, err := json.Marshal(r)
 	if err != nil {

@@ -16,8 +16,8 @@ import (
 func BenchmarkBothStages(b *testing.B) {
 	cases := recorded(b, "clangd")
 	m := newMutator(b, "full", &cases)
-	_, document, _ := Focus(cases[0])
-	header := m.HeaderLen(cases[0])
+	focused, document, _ := Focus(cases[0])
+	header := len(m.Header(focused.Steps[0], document.Text))
 	var spent [2]time.Duration
 	batches := 0
 	for b.Loop() {

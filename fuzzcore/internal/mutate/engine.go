@@ -72,6 +72,8 @@ func (e *Engine) AddFragments(lang *syntax.Language, text string, parser *syntax
 // A Mutant is a new case, and who made it.
 type Mutant struct {
 	Case *testcase.Case
+	// Text is the last text of the document that was changed.
+	Text string
 
 	scenario, changes []int
 	pairs             map[int]stage2.Pair
@@ -83,13 +85,18 @@ func (e *Engine) Learn(m *Mutant, result *executor.Result, cost time.Duration) {
 	if len(m.scenario) == 0 {
 		return
 	}
-	if e.Strategy.scenarios[m.scenario[0]].disturbs {
+	if e.Disturbs(m) {
 		// Coming back costs as much again, and the change is to blame for neither.
 		e.scenarioLedger.credit(m.scenario, len(result.Features), 2*cost)
 		return
 	}
 	e.scenarioLedger.credit(m.scenario, len(result.Features), cost)
 	e.changeLedger.credit(m.changes, len(result.Features), cost)
+}
+
+// Disturbs reports whether a mutant makes a server read more than its document again.
+func (e *Engine) Disturbs(m *Mutant) bool {
+	return len(m.scenario) > 0 && e.Strategy.scenarios[m.scenario[0]].disturbs
 }
 
 // Declare takes note of what a server can do.
@@ -135,7 +142,7 @@ func (m *Mutator) Mutate(p *Parent) *Mutant {
 	for range tries {
 		i := m.scenarioLedger.draw(m.r, func(int) bool { return true })
 		if d := m.newDraft(p); m.Strategy.scenarios[i].play(d) && d.withinLimits() {
-			d.scenario = []int{i}
+			d.scenario, d.Text = []int{i}, d.text
 			return &d.Mutant
 		}
 	}

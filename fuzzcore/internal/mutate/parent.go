@@ -75,15 +75,13 @@ func (m *Mutator) Prepare(c *testcase.Case) *Parent {
 	return &Parent{original: c, focused: focused, open: open, source: m.source(LanguageOf(open), document.Text)}
 }
 
-// HeaderLen returns the length of the includes or imports of the document that
-// a case's mutants would change.
-func (m *Mutator) HeaderLen(c *testcase.Case) int {
-	focused, document, ok := Focus(c)
-	if !ok {
-		return 0
-	}
-	return m.parser.Parse(LanguageOf(focused.Steps[0]), document.Text).HeaderEnd()
+// Header returns the includes or imports of a document that a step opens.
+func (m *Mutator) Header(open testcase.Step, text string) string {
+	return text[:m.parser.Parse(LanguageOf(open), text).HeaderEnd()]
 }
+
+// Text returns the document that the parent's mutants change.
+func (p *Parent) Text() string { return p.source.Text }
 
 // source prepares a text for Stage I. Where processes are reused, its header is
 // left alone, because a server keeps the work that it did for it.

@@ -28,6 +28,10 @@ type Strategy struct {
 // a source of fragments.
 func (s Strategy) UsesInputs() bool { return s.generate == nil }
 
+// Adapts reports whether the strategy may steer and check its coverage. The
+// baselines do only what their papers describe.
+func (s Strategy) Adapts() bool { return s.UsesInputs() }
+
 func strategies() []Strategy {
 	onePass := []scenario{{name: "two stages", share: 1, play: twoStages}}
 	return []Strategy{

@@ -8,6 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/choose"
+	"github.com/lspproxy/lspproxy/internal/reply"
 	"github.com/lspproxy/lspproxy/internal/schema"
 	"github.com/lspproxy/lspproxy/internal/text"
 	"github.com/lspproxy/lspproxy/testcase"
@@ -110,6 +111,7 @@ func (f *filler) produce(p producer) testcase.Ref {
 	}
 	f.dependent = true
 	ref := testcase.Ref{Pick: p.pick, Index: f.r.IntN(maxIndex)}
+	ref.Fallback = reply.Saved(f.s.Case.Observed, name, ref)
 	if p.pick == "resultId" {
 		// The difference from an earlier text is the one worth computing.
 		earlier := slices.IndexFunc(f.s.Case.Steps, func(s testcase.Step) bool { return s.Method == name && s.ID != 0 })

@@ -69,7 +69,7 @@ func (d *Dispatcher) Learn(c *testcase.Case, pairs map[int]Pair, result *executo
 			}
 		}
 	}
-	if result.Outcome != executor.OK && result.Step >= 0 {
+	if result.Outcome.Fatal() && result.Step >= 0 {
 		if pair, ok := pairs[c.Steps[result.Step].ID]; ok {
 			d.tried[pair] += avoidance
 		}

@@ -1,0 +1,164 @@
+// Package cover measures what a set of inputs reaches in a server, and finds few
+// of them that reach as much.
+package cover
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/lspproxy/lspproxy/executor"
+	"github.com/lspproxy/lspproxy/internal/affinity"
+	"github.com/lspproxy/lspproxy/internal/casename"
+	"github.com/lspproxy/lspproxy/internal/servers"
+	"github.com/lspproxy/lspproxy/internal/triage"
+	"github.com/lspproxy/lspproxy/seedgen"
+	"github.com/lspproxy/lspproxy/testcase"
+)
+
+// Each pass of a reduction drops far fewer cases than the one before.
+const maxPasses = 3
+
+// Options say what to measure.
+type Options struct {
+	Paths  []string
+	Server executor.Options
+	// Functions asks for the list of functions.
+	Functions bool
+	// Out, if set, is an empty folder for the smallest corpus.
+	Out string
+	// Progress, if set, is told after each case how many of a pass have run.
+	Progress func(pass, done, total int)
+}
+
+// Result is the coverage of the inputs.
+type Result struct {
+	Mode  string `json:"mode"`
+	Total int    `json:"total"`
+	Cases int    `json:"cases"`
+	// Failed counts the cases that brought the server down.
+	Failed    int                 `json:"failed"`
+	Functions []executor.Function `json:"functions,omitempty"`
+	// Kept counts the cases that were written.
+	Kept int `json:"kept,omitempty"`
+}
+
+// Measure runs each input once, and more often to find the smallest corpus.
+func Measure(ctx context.Context, opts Options) (Result, error) {
+	if entries, _ := os.ReadDir(opts.Out); len(entries) > 0 {
+		return Result{}, fmt.Errorf("%s is not empty: name a new folder with --out", opts.Out)
+	}
+	cases, err := read(ctx, &opts)
+	if err != nil {
+		return Result{}, err
+	}
+	opts.Server.Coverage = cmp.Or(opts.Server.Coverage, "auto")
+	opts.Server.NoOracles = []executor.Outcome{executor.Panic, executor.Protocol, executor.Desync}
+	target, err := executor.Open(ctx, opts.Server)
+	if err != nil {
+		return Result{}, err
+	}
+	defer target.Close()
+	coverage := target.Coverage()
+	if opts.Functions {
+		if _, err := coverage.Functions(); err != nil {
+			return Result{}, err // before the work is done
+		}
+	}
+	first, err := run(ctx, target, cases, 1, opts.Progress)
+	if err != nil {
+		return Result{}, err
+	}
+	r := Result{Mode: coverage.Mode(), Total: coverage.Total(), Cases: len(cases), Failed: first.failed}
+	if opts.Functions {
+		if r.Functions, err = coverage.Functions(); err != nil {
+			return Result{}, err
+		}
+	}
+	if opts.Out != "" {
+		r.Kept, err = reduce(ctx, target, first, opts)
+	}
+	return r, err
+}
+
+// read returns the cases by process, and of those the small first, so that they
+// get the credit.
+func read(ctx context.Context, opts *Options) ([]*testcase.Case, error) {
+	inputs, err := seedgen.Seeds(ctx, opts.Paths, opts.Server.Log)
+	if err != nil {
+		return nil, err
+	}
+	cases := triage.CasesOf(inputs)
+	if len(cases) == 0 {
+		return nil, errors.New("there is nothing to measure: the paths hold no session, case or source file")
+	}
+	choice, err := servers.Choose(opts.Server.Command, cases)
+	if err != nil {
+		return nil, err
+	}
+	opts.Server.Command = choice.Command
+	cases = slices.DeleteFunc(cases, func(c *testcase.Case) bool { return !choice.Suits(c) })
+	firsts, group := map[uint64]int{}, map[*testcase.Case]int{}
+	for i, c := range cases {
+		key := affinity.Process(c)
+		firsts[key] = cmp.Or(firsts[key], i+1)
+		group[c] = firsts[key]
+	}
+	slices.SortStableFunc(cases, func(a, b *testcase.Case) int { return cmp.Or(group[a]-group[b], a.Bytes()-b.Bytes()) })
+	return cases, nil
+}
+
+// A pass is the cases that reached something first, and what each did.
+type pass struct {
+	cases    []*testcase.Case
+	features [][]uint64
+	failed   int
+}
+
+func run(ctx context.Context, target *executor.Target, cases []*testcase.Case, number int, progress func(pass, done, total int)) (p pass, err error) {
+	runner := target.NewRunner()
+	defer runner.Close()
+	for i, c := range cases {
+		result, err := runner.Run(ctx, c)
+		if err != nil {
+			return p, err
+		}
+		if result.Outcome.Fatal() {
+			p.failed++
+		}
+		if len(result.Features) > 0 {
+			p.cases, p.features = append(p.cases, c), append(p.features, result.Features)
+		}
+		if progress != nil {
+			progress(number, i+1, len(cases))
+		}
+	}
+	return p, nil
+}
+
+// reduce runs the cases in the opposite order, and drops those that then add
+// nothing, until none goes. Sources tell only what is new, so that is the way to
+// learn that a case is not needed.
+func reduce(ctx context.Context, target *executor.Target, p pass, opts Options) (kept int, err error) {
+	for number, before := 2, 0; number <= maxPasses && len(p.cases) != before; number++ {
+		before = len(p.cases)
+		target.Coverage().Forget(slices.Concat(p.features...))
+		slices.Reverse(p.cases)
+		if p, err = run(ctx, target, p.cases, number, opts.Progress); err != nil {
+			return 0, err
+		}
+	}
+	folder, names := testcase.NewFolder(opts.Out), casename.Namer{}
+	for _, c := range p.cases {
+		if len(c.Origin.Command) == 0 {
+			c.Origin.Command = opts.Server.Command
+		}
+		if err := folder.Save(names.Name(c)+".json", c); err != nil {
+			return 0, fmt.Errorf("cannot write the corpus: %w", err)
+		}
+	}
+	return len(p.cases), nil
+}

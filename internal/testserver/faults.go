@@ -1,0 +1,95 @@
+package testserver
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime/debug"
+	"strings"
+	"time"
+
+	"github.com/lspproxy/lspproxy/internal/frame"
+)
+
+// A fault replaces the reply to a method, for a text that holds a word.
+type fault struct {
+	word, method string
+	strike       func(s *server, id json.RawMessage)
+}
+
+const hover = "textDocument/hover"
+
+func faults() []fault {
+	gives := func(result any) func(*server, json.RawMessage) {
+		return func(_ *server, id json.RawMessage) { reply(id, result) }
+	}
+	edit := object{"range": firstBytes(2), "newText": ""}
+	return []fault{
+		{"BOOM", hover, func(s *server, _ json.RawMessage) { s.hoverPanics() }},
+		{"QUIT", hover, func(*server, json.RawMessage) { os.Exit(3) }},
+		{"SPIN", hover, (*server).spin},
+		{"HOG", hover, (*server).hog},
+		{"RECOVER", hover, (*server).recovers},
+		{"SHAPE", hover, gives(object{"contents": 5})},
+		{"FAR", hover, gives(object{"contents": "", "range": object{"start": position{Line: 9000}, "end": position{Line: 9001}}})},
+		{"TWICE", hover, func(_ *server, id json.RawMessage) { reply(id, nil); reply(id, nil) }},
+		{"MUTE", hover, func(*server, json.RawMessage) {}},
+		{"OVERLAP", "textDocument/formatting", gives([]any{edit, edit})},
+		{"TOKEN", "textDocument/semanticTokens/full", gives(object{"data": []int{9000, 0, 1, 0, 0}})},
+		{"DELTA", "textDocument/semanticTokens/full/delta", gives(object{"edits": []any{object{"start": 0, "deleteCount": 5}}})},
+		{"NOISE", hover, func(_ *server, id json.RawMessage) { fmt.Println("debug: hovering"); reply(id, nil) }},
+		{"SHORT", hover, func(_ *server, id json.RawMessage) { lie(id, -9) }},
+		{"LONG", hover, func(_ *server, id json.RawMessage) { lie(id, 9) }},
+		{"HUGE", hover, func(_ *server, id json.RawMessage) { lie(id, 1<<40) }},
+		{"DEAF", hover, func(_ *server, id json.RawMessage) { reply(id, nil); time.Sleep(time.Hour) }},
+		{"FLOOD", hover, func(*server, json.RawMessage) {
+			flood(os.Stdout, frame.Append(nil, []byte(`{"jsonrpc":"2.0","id":"again","method":"workspace/workspaceFolders"}`)))
+		}},
+		{"BABBLE", hover, func(*server, json.RawMessage) { flood(os.Stdout, []byte("no header here\n")) }},
+		{"CHATTER", hover, func(*server, json.RawMessage) { flood(os.Stderr, []byte("still working\n")) }},
+	}
+}
+
+func (s *server) hoverPanics() { panic(fmt.Sprint("cannot hover after ", len(s.received))) }
+
+func (s *server) spin(json.RawMessage) {
+	for s.documents != nil {
+		s.armed = !s.armed
+	}
+}
+
+func (s *server) hog(json.RawMessage) {
+	for s.documents != nil {
+		s.received = append(s.received, strings.Repeat("x", 16<<20))
+	}
+}
+
+func (s *server) recovers(id json.RawMessage) {
+	defer func() {
+		send(object{"id": id, "error": object{"code": -32603, "message": fmt.Sprintf("panic: %v\n\n%s", recover(), debug.Stack())}})
+	}()
+	s.received[len(s.received)] = ""
+}
+
+func lie(id json.RawMessage, by int64) {
+	body := fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":null}`, id)
+	fmt.Printf("Content-Length: %d\r\n\r\n%s", int64(len(body))+by, body)
+}
+
+func flood(f *os.File, piece []byte) {
+	for data := []byte(strings.Repeat(string(piece), 100)); ; {
+		if _, err := f.Write(data); err != nil {
+			os.Exit(0)
+		}
+	}
+}
+
+// loadFails reports whether a text brings the server down as it arrives.
+func (s *server) loadFails(text string) bool {
+	breadcrumb := filepath.Join(os.Getenv("XDG_CACHE_HOME"), "flaked")
+	// A breadcrumb that is there is taken away, so that every other process fails.
+	return strings.Contains(text, "LOADCRASH") || s.armed && strings.Contains(text, "FIRE") ||
+		strings.Contains(text, "ONCE") && os.Mkdir(breadcrumb, 0o700) == nil ||
+		strings.Contains(text, "FLAKY") && os.Remove(breadcrumb) != nil && os.Mkdir(breadcrumb, 0o700) == nil
+}
