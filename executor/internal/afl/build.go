@@ -6,7 +6,6 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
-	"os"
 	"strconv"
 	"time"
 
@@ -98,7 +97,13 @@ func search(f *image.File, section string, marks map[string]*bool) {
 // countEdges has the program print the size of its map, which it does before
 // main. Only the running program knows what its libraries add.
 func countEdges(ctx context.Context, command []string) (int, error) {
-	p, err := launch.Start(launch.Spec{Command: command, Env: append(os.Environ(), "AFL_DUMP_MAP_SIZE=1")})
+	spec, cleanUp, err := launch.Trial(command)
+	if err != nil {
+		return 0, err
+	}
+	defer cleanUp()
+	spec.Setenv("AFL_DUMP_MAP_SIZE", "1")
+	p, err := launch.Start(spec)
 	if err != nil {
 		return 0, err
 	}
@@ -125,12 +130,17 @@ func countEdges(ctx context.Context, command []string) (int, error) {
 // checkCounts runs the command without input, until it hits an edge.
 func (s *Source) checkCounts(ctx context.Context, command []string) error {
 	trial := &Source{program: s.program, edges: s.edges, ledger: feature.NewLedger(s.edges * buckets)}
-	p, probe, err := trial.Start(launch.Spec{Command: command})
+	spec, cleanUp, err := launch.Trial(command)
+	if err != nil {
+		return err
+	}
+	defer cleanUp()
+	p, probe, err := trial.Start(spec)
 	if err != nil {
 		return err
 	}
 	defer p.Close()
-	p.Stdin.Close()
+	p.Starve()
 	limit := time.After(firstEdgeTimeout)
 	for last := false; len(probe.Collect()) == 0; {
 		if last {

@@ -31,6 +31,7 @@ type Source struct {
 	modules  []*module
 	counters int
 	build    string
+	unloads  bool // a module may come and go, and other data take its place
 
 	mu     sync.RWMutex // also guards what changes in modules
 	ledger *feature.Ledger
@@ -38,8 +39,8 @@ type Source struct {
 }
 
 // Open reads where files keep their counters, and passes over those without any.
-// They are the program, or libraries that it loads.
-func Open(program string, files []string) (*Source, error) {
+// Each is the program, one of the libraries linked with it, or one that it loads.
+func Open(program string, linked, files []string) (*Source, error) {
 	if runtime.GOOS != "linux" {
 		return nil, fmt.Errorf("the counters of %s can be read on Linux only: use --coverage replies", program)
 	}
@@ -54,16 +55,20 @@ func Open(program string, files []string) (*Source, error) {
 	byName := func(a, b string) int {
 		return cmp.Or(cmp.Compare(filepath.Base(a), filepath.Base(b)), cmp.Compare(a, b))
 	}
-	for _, path := range slices.SortedFunc(slices.Values(files), byName) {
+	for _, path := range slices.Compact(slices.SortedFunc(slices.Values(files), byName)) {
 		m, err := readModule(path)
 		if err != nil {
 			return nil, err
 		}
-		if m != nil {
-			m.first = s.counters
-			s.modules, s.counters = append(s.modules, m), s.counters+m.counters()
-			fmt.Fprintln(hash, m.build)
+		if m == nil {
+			continue
 		}
+		if m.program && path != program {
+			return nil, fmt.Errorf("%s is a program of its own, and counters are read from the server's process only: use --coverage breakpoints", path)
+		}
+		m.first, s.unloads = s.counters, s.unloads || path != program && !slices.Contains(linked, path)
+		s.modules, s.counters = append(s.modules, m), s.counters+m.counters()
+		fmt.Fprintln(hash, m.build)
 	}
 	switch {
 	case s.counters > 0:

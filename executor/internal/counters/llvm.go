@@ -23,13 +23,13 @@ func sancovFunctions(f *image.File, m *module) ([]span, error) {
 	if len(table) != 2*m.counters() {
 		return nil, fmt.Errorf("the counters of %s have no names: add -fsanitize-coverage=pc-table", f.Path)
 	}
-	symbols, _ := f.Symbols() // Either table may be missing.
-	exported, _ := f.DynamicSymbols()
+	functions, err := f.NamedFunctions()
+	if err != nil {
+		return nil, err
+	}
 	names := map[uint64]string{}
-	for _, s := range append(exported, symbols...) {
-		if elf.ST_TYPE(s.Info) == elf.STT_FUNC && s.Section != elf.SHN_UNDEF {
-			names[s.Value] = s.Name
-		}
+	for _, fn := range functions {
+		names[fn.Start] = fn.Name
 	}
 	var entries []span
 	for i := range m.counters() {

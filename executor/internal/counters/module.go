@@ -47,6 +47,7 @@ type module struct {
 	image.Identity
 	kind
 	build   string
+	program bool   // and no library
 	address uint64 // of the counters, before relocation
 	size    int
 	// codeShift leads from an offset in the file's code to its address.
@@ -75,7 +76,7 @@ func readModule(path string) (*module, error) {
 			return nil, fmt.Errorf("%s has more than %d MiB of coverage counters: instrument less of it", path, maxBytes>>20)
 		}
 		m := &module{Identity: f.Identity, kind: k, address: r.Start, size: int(size) / k.width * k.width, codeShift: code[0].Vaddr - code[0].Off}
-		m.muted = newBlock(m.size)
+		m.muted, m.program = newBlock(m.size), f.Type == elf.ET_EXEC || f.Section(".interp") != nil
 		if k.section == "" {
 			m.golang = newGoTable(f)
 		}

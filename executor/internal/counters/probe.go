@@ -11,10 +11,6 @@ import (
 	"github.com/lspproxy/lspproxy/executor/internal/proctree"
 )
 
-// lateInterval is how many reads pass between searches for a library that is not
-// loaded yet, as a search costs as much as a small case.
-const lateInterval = 16
-
 // probe reads the counters of one process. Its lock comes after the source's.
 type probe struct {
 	source *Source
@@ -24,7 +20,6 @@ type probe struct {
 	pid    int      // the process that runs the covered program
 	memory *os.File // nil until there is one
 	views  []*view
-	reads  int
 }
 
 // A view is a module as one process has loaded it.
@@ -61,8 +56,7 @@ func (p *probe) stirred() (views []*view) {
 	defer p.source.mu.RUnlock()
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.attach(p.reads%lateInterval == 0)
-	p.reads++
+	p.attach()
 	for _, v := range p.views {
 		if p.read(v) && len(v.unmuted(v.data)) > 0 {
 			views = append(views, v)
@@ -100,7 +94,7 @@ func (p *probe) read(v *view) bool {
 func (p *probe) clear(counters map[*module][]int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	p.attach(len(counters) > 0)
+	p.attach()
 	for _, v := range p.views {
 		zero := make([]byte, v.width)
 		for _, counter := range counters[v.module] {
@@ -109,26 +103,35 @@ func (p *probe) clear(counters map[*module][]int) {
 	}
 }
 
-// attach opens the process's memory, once any wrapper has started the program.
-func (p *probe) attach(searchAgain bool) {
+// attach opens the process's memory, once any wrapper has started the program,
+// and finds where it has its modules now.
+func (p *probe) attach() {
 	if p.memory == nil && p.root != 0 {
 		tree := proctree.From(p.root)
 		if i := slices.IndexFunc(tree, func(pid int) bool { return p.source.program.Is(fmt.Sprintf("/proc/%d/exe", pid)) }); i >= 0 {
-			p.pid, searchAgain = tree[i], true
+			p.pid = tree[i]
 			p.memory, _ = os.OpenFile(fmt.Sprintf("/proc/%d/mem", p.pid), os.O_RDWR, 0) // It may have just ended.
 		}
 	}
-	if p.memory == nil || len(p.views) == len(p.source.modules) || !searchAgain && len(p.views) > 0 {
+	if p.memory == nil || len(p.views) == len(p.source.modules) && !p.source.unloads {
 		return
 	}
-	mappings := image.CodeMappings(p.pid)
+	mappings, earlier := image.CodeMappings(p.pid), p.views
+	if p.views = nil; len(mappings) == 0 {
+		p.detach()
+	}
 	for _, m := range p.source.modules {
-		if slices.ContainsFunc(p.views, func(v *view) bool { return v.module == m }) {
+		at := slices.IndexFunc(mappings, func(mapping image.Mapping) bool { return m.Is(mapping.Path) })
+		if at < 0 {
 			continue
 		}
-		if i := slices.IndexFunc(mappings, func(mapping image.Mapping) bool { return m.Is(mapping.Path) }); i >= 0 {
-			p.views = append(p.views, &view{m, mappings[i].Start - mappings[i].Offset - m.codeShift, newBlock(m.size)})
+		v := &view{module: m}
+		if i := slices.IndexFunc(earlier, func(v *view) bool { return v.module == m }); i >= 0 {
+			v = earlier[i]
+		} else {
+			v.data = newBlock(m.size)
 		}
+		v.bias, p.views = mappings[at].Start-mappings[at].Offset-m.codeShift, append(p.views, v)
 	}
 }
 

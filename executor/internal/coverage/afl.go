@@ -2,6 +2,7 @@ package coverage
 
 import (
 	"context"
+	"slices"
 
 	"github.com/lspproxy/lspproxy/executor/internal/afl"
 	"github.com/lspproxy/lspproxy/executor/internal/breakpoints"
@@ -13,7 +14,7 @@ func openAFL(ctx context.Context, s server) (Source, error) {
 	if isWrapper(s.program) || afl.Inspect(s.program).Instrumented {
 		target = s.nativeTarget()
 	}
-	source, err := afl.Open(ctx, s.command, target.Program, target.Libraries)
+	source, err := afl.Open(ctx, s.command, target.Program, slices.Concat(target.Libraries, target.Plugins))
 	if err != nil {
 		return nil, err
 	}
@@ -34,9 +35,9 @@ func isWrapper(program string) bool {
 }
 
 // nativeTarget falls back on the program as named, without libraries, where it
-// cannot be traced or leads to no native code.
+// cannot be traced. An interpreter counts if the user has named its modules.
 func (s server) nativeTarget() breakpoints.Target {
-	if target, err := s.target(); err == nil && !target.Interpreted() {
+	if target, err := s.target(); err == nil && (!target.Interpreted() || len(s.Modules) > 0) {
 		return target
 	}
 	return breakpoints.Target{Program: s.program}

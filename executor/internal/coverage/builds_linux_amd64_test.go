@@ -71,7 +71,7 @@ func TestLLVMCounters(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			program := instrument(t, "clang", flags...)
-			wrapper := script(t, `exec env A=1 '`+program+`'`)
+			wrapper := script(t, `cat | '`+program+`'`)
 			checkSource(t, "counters", program)
 
 			source := open(t, "auto", "counters", wrapper)
@@ -82,6 +82,14 @@ func TestLLVMCounters(t *testing.T) {
 			checkReached(t, source, map[string]bool{"server:beta": false, "libown.so:from_library": true})
 		})
 	}
+}
+
+func TestRustCounters(t *testing.T) {
+	t.Parallel()
+	program := buildRust(t, "-Cinstrument-coverage")
+	source := open(t, "auto", "counters", program)
+	start(t, source, program).cover("a")
+	checkReached(t, source, map[string]bool{"server:server::alpha": true, "server:server::beta": false})
 }
 
 func TestGoCountersNameTheirFunctions(t *testing.T) {
@@ -119,10 +127,35 @@ func TestModulesNarrowCounters(t *testing.T) {
 	if source.Build() == open(t, "counters", "counters", program).Build() {
 		t.Error("its features would pass for those of all the modules")
 	}
-	for pattern, want := range map[string]string{"other": "choose among server, ", "libc.so*": "no coverage counters in "} {
+	for pattern, want := range map[string]string{"other": "matches none", "libc.so*": "no coverage counters in "} {
 		if _, err := Open(t.Context(), "counters", []string{program}, Options{Modules: []string{pattern}}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want %q", pattern, err, want)
 		}
+	}
+}
+
+func TestCountersOfALateLibrary(t *testing.T) {
+	t.Parallel()
+	program, plugin := instrument(t, "clang", sancov, "-rdynamic"), filepath.Join(t.TempDir(), "plugin.so")
+	run(t, "clang", sancov, "-shared", "-fPIC", "-o", plugin, "testdata/plugin.c")
+	source, err := Open(t.Context(), "counters", []string{program}, Options{Modules: []string{"server", plugin}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	c := start(t, source, program)
+	c.cover("a")
+	checkReached(t, source, map[string]bool{"server:alpha": true, "plugin.so:in_plugin": false})
+	c.cover("unload " + plugin)
+	loaded := c.cover("dlopen " + plugin)
+	checkReached(t, source, map[string]bool{"plugin.so:in_plugin": true})
+	source.Forget(loaded)
+	if early, again := c.cover("a"), c.cover("dlopen "+plugin); len(early) != 0 || len(again) == 0 {
+		t.Errorf("after Forget: %v, and then %v of %v", early, again, loaded)
+	}
+
+	_, err = Open(t.Context(), "counters", []string{realtool.Need(t, "sort")}, Options{Modules: []string{program}})
+	if err == nil || !strings.Contains(err.Error(), "a program of its own") {
+		t.Errorf("naming another program gives %v", err)
 	}
 }
 
@@ -140,7 +173,7 @@ func TestAFLServers(t *testing.T) {
 			if err := os.Rename(filepath.Dir(program)+"/libown.so", elsewhere+"/libown.so"); err != nil {
 				t.Fatal(err)
 			}
-			return script(t, `LD_LIBRARY_PATH='`+elsewhere+`' exec '`+program+`'`)
+			return script(t, `LD_LIBRARY_PATH='`+elsewhere+`' '`+program+`'; exit`)
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
