@@ -12,6 +12,7 @@ func pyright() Preset {
 		Settings:     `{"python": {"analysis": {"diagnosticMode": "openFilesOnly", "logLevel": "Error"}}}`,
 		UnsafeKeys:   []string{"pythonPath"},
 		Commands:     []string{"pyright.organizeimports"},
+		Skipped:      map[string]string{"workspace/diagnostic": "it streams results, and never replies"},
 		Barrier:      "textDocument/diagnostic",
 		Variants: []Variant{
 			{Settings: `{"python": {"analysis": {"typeCheckingMode": "strict"}}}`},
@@ -54,8 +55,11 @@ func ruff() Preset {
 		Options:      `{"settings": {"logLevel": "error"}}`,
 		UnsafeKeys:   []string{"backend", "logFile"},
 		Commands:     []string{"ruff.applyAutofix", "ruff.applyFormat", "ruff.applyOrganizeImports"},
-		Skipped:      map[string]string{"notebookDocument/didOpen": "it would turn a text document into a notebook for good"},
 		Barrier:      "textDocument/diagnostic",
+		Skipped: map[string]string{
+			"notebookDocument/didOpen":  "it would turn a text document into a notebook for good",
+			"notebookDocument/didClose": "it would close the text document of that name",
+		},
 		Variants: []Variant{
 			{Files: map[string]string{"ruff.toml": "[lint]\nselect = [\"ALL\"]\n"}},
 			{Files: map[string]string{"ruff.toml": "preview = true\nunsafe-fixes = true\ntarget-version = \"py313\"\n[lint]\nselect = [\"ALL\"]\n"}},
