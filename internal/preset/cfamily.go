@@ -32,7 +32,8 @@ func ccls() Preset {
 		Flags:     []string{"-v=-1"},
 		DropFlags: []string{"log-file"},
 		// It indexes a change only if the file is in the compilation database or below a .ccls.
-		Workspace: map[string]string{".ccls": "clang\n%c -std=gnu2x\n%cpp -std=gnu++20\n%h -xc++-header\n-I.\n-Iinclude\n"},
+		// A header also gets the flags for C, so its standard must come later.
+		Workspace: map[string]string{".ccls": "clang\n%c -std=gnu2x\n%cpp -std=gnu++20\n%h -xc++-header\n%h -std=gnu++20\n-I.\n-Iinclude\n"},
 		// Unless it indexes every change, it answers from the text that was last saved.
 		Options: `{
 			"cache": {"directory": ""},
