@@ -72,14 +72,14 @@ var languages = []*Language{
 	{
 		Name: "javascript", ID: "javascript", OtherIDs: []string{"js", "javascriptreact"}, FileName: "main.js",
 		Extensions:   []string{".js", ".mjs", ".cjs", ".jsx"},
-		Project:      map[string]string{"jsconfig.json": `{"compilerOptions": {"target": "esnext", "checkJs": true}}` + "\n"},
+		Project:      map[string]string{"jsconfig.json": `{"compilerOptions": {"target": "esnext", "lib": ["esnext"], "checkJs": true}}` + "\n"},
 		HeaderKinds:  []string{"import_statement", "hash_bang_line"},
 		LineComments: slashes, BlockComments: slashStar, Quotes: backticks,
 	},
 	{
 		Name: "typescript", ID: "typescript", OtherIDs: []string{"ts", "typescriptreact"}, FileName: "main.ts",
 		Extensions:   []string{".ts", ".mts", ".cts"},
-		Project:      map[string]string{"tsconfig.json": `{"compilerOptions": {"target": "esnext", "strict": true}}` + "\n"},
+		Project:      map[string]string{"tsconfig.json": `{"compilerOptions": {"target": "esnext", "lib": ["esnext"], "strict": true}}` + "\n"},
 		HeaderKinds:  []string{"import_statement", "hash_bang_line"},
 		LineComments: slashes, BlockComments: slashStar, Quotes: backticks,
 	},
