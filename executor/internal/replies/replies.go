@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"hash/fnv"
 	"math/bits"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -23,6 +24,8 @@ const (
 	maxDepth = 8
 	// maxVariants keeps a member that echoes the input from being new every time.
 	maxVariants = 512
+	// maxMembers does that for an object keyed by ids. LSP's largest has under 40.
+	maxMembers = 64
 	// A message's first words say what kind it is; the later ones quote the input.
 	maxWords = 4
 )
@@ -32,11 +35,12 @@ type Source struct {
 	mu       sync.Mutex
 	seen     map[feature.Feature]bool // false once forgotten
 	variants map[string]int
+	members  map[string][]string
 }
 
 // New returns a source that has seen nothing.
 func New() *Source {
-	return &Source{seen: map[feature.Feature]bool{}, variants: map[string]int{}}
+	return &Source{seen: map[feature.Feature]bool{}, variants: map[string]int{}, members: map[string][]string{}}
 }
 
 // Mode implements coverage.Source.
@@ -59,16 +63,22 @@ func (s *Source) Total() int {
 }
 
 // Mark implements coverage.Source.
-func (s *Source) Mark(features []feature.Feature) { s.set(features, true) }
-
-// Forget implements coverage.Source.
-func (s *Source) Forget(features []feature.Feature) { s.set(features, false) }
-
-func (s *Source) set(features []feature.Feature, seen bool) {
+func (s *Source) Mark(features []feature.Feature) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, f := range features {
-		s.seen[f] = seen
+		s.seen[f] = true
+	}
+}
+
+// Forget implements coverage.Source.
+func (s *Source) Forget(features []feature.Feature) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for _, f := range features {
+		if s.seen[f] {
+			s.seen[f] = false
+		}
 	}
 }
 
@@ -114,9 +124,7 @@ func (p *Probe) walk(path, member string, v any, depth int) {
 	switch v := v.(type) {
 	case map[string]any:
 		for key, inner := range v {
-			if strings.Contains(key, ":") {
-				key = "uri"
-			}
+			key = p.source.member(path, key)
 			p.walk(path+"."+key, key, inner, depth+1)
 		}
 	case []any:
@@ -133,6 +141,21 @@ func (p *Probe) walk(path, member string, v any, depth int) {
 	default:
 		p.add(path, "null")
 	}
+}
+
+// member returns the name that stands for a key. The caller holds mu.
+func (s *Source) member(path, key string) string {
+	known := s.members[path]
+	switch {
+	case strings.Contains(key, ":"):
+		return "uri"
+	case slices.Contains(known, key):
+	case len(known) == maxMembers:
+		return "other"
+	default:
+		s.members[path] = append(known, key)
+	}
+	return key
 }
 
 // classify keeps the part of a value that tells which code produced it.
@@ -168,7 +191,9 @@ func (p *Probe) add(path, shape string) {
 	if seen || !known && s.variants[path] >= maxVariants {
 		return
 	}
-	s.variants[path]++
+	if !known {
+		s.variants[path]++
+	}
 	s.seen[f] = true
 	p.fresh = append(p.fresh, f)
 }
