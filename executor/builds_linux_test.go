@@ -22,7 +22,7 @@ func BenchmarkInstrumented(b *testing.B) {
 		compareSpeed(b, strings.Fields(server), cmp.Or(os.Getenv("BENCH_FILE"), cserver.Seed()))
 		return
 	}
-	for name, form := range map[string]cserver.Form{"8-bit": cserver.Sancov, "profile": cserver.Profile, "afl": cserver.AFL} {
+	for name, form := range map[string]cserver.Form{"8-bit": cserver.Sancov, "profile": cserver.Profile, "afl": cserver.AFL, "breakpoints": cserver.Plain} {
 		b.Run(name, func(b *testing.B) { compareSpeed(b, []string{form.Build(b)}, cserver.Seed()) })
 	}
 }

@@ -17,6 +17,9 @@ func (s *Source) Functions() ([]feature.Function, error) {
 	s.mu.Unlock()
 	var list []feature.Function
 	for _, m := range loaded {
+		if !m.file.Is(m.file.Path) && !slices.Contains(s.initial, m) {
+			continue // A late library may be replaced, or have been a temporary file.
+		}
 		named, err := m.namedFunctions()
 		if err != nil {
 			return nil, err

@@ -53,7 +53,8 @@ func (t Target) covered(filter modules.Filter) []string {
 
 // coveredWhenLate reports whether to cover a file that turns up in a process.
 func coveredWhenLate(path string, filter modules.Filter) bool {
-	if _, err := os.Stat(path); err != nil || !filepath.IsAbs(path) { // Such as [vdso], or generated code.
+	// The vDSO and generated code have no file.
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || !filepath.IsAbs(path) {
 		return false
 	}
 	if !filter.Empty() {

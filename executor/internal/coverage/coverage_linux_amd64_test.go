@@ -33,6 +33,9 @@ func TestSources(t *testing.T) {
 		{"C as a child", "breakpoints", func(t *testing.T) string { return script(t, `ls >/dev/null; '`+buildC(t)+`'; ls`) }},
 		{"C in a pipeline", "breakpoints", func(t *testing.T) string { return script(t, `tee /dev/null | '`+buildC(t)+`' | cat`) }},
 		{"C beneath a native parent", "breakpoints", func(t *testing.T) string { return script(t, `exec timeout 600 '`+buildC(t)+`'`) }},
+		{"C beneath Node", "breakpoints", func(t *testing.T) string {
+			return script(t, `exec `+realtool.Need(t, "node")+` -e 'child_process.spawn(process.argv[1], {stdio: "inherit"})' '`+buildC(t)+`'`)
+		}},
 		{"C without the shared code", "breakpoints", func(t *testing.T) string { return withoutSharedCode(t, buildC(t)) }},
 		{"Rust stripped", "breakpoints", func(t *testing.T) string { return buildRust(t, "-Cstrip=symbols") }},
 		{"Go", "breakpoints", func(t *testing.T) string { return buildGo(t) }},
