@@ -22,6 +22,9 @@ test:
 
 lint: lint-js
 	golangci-lint run ./...
+	ruff check --no-cache --line-length 120 --target-version py38 --select E,F,W,B,I,UP,SIM,RUF internal
+	mypy --strict --cache-dir .tools/mypy internal/writeup/reproduce.py
+	actionlint docs/fuzz-workflow.yml
 	shellcheck .ci/run testdata/sessions/record.sh
 	luacheck --quiet testdata/nvim
 	lua-language-server --check testdata/nvim --checklevel Warning --configpath "$(CURDIR)/.luarc.json" --logpath .tools/luals

@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/lspproxy/lspproxy/internal/testserver"
 )
 
 // TestMain puts this binary on PATH under each name below, for scripts and for
@@ -16,6 +18,7 @@ func TestMain(m *testing.M) {
 	testscript.Main(m, map[string]func(){
 		"lspproxy":   main,
 		"playserver": playServer,
+		"testserver": testserver.Serve,
 	})
 }
 

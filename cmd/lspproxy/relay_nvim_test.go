@@ -5,10 +5,14 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
+	"github.com/lspproxy/lspproxy/executor"
+	"github.com/lspproxy/lspproxy/fuzzcore"
 	"github.com/lspproxy/lspproxy/internal/capturetest"
+	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/internal/realtool"
 	"github.com/lspproxy/lspproxy/recorder"
 )
@@ -50,7 +54,26 @@ func TestNeovim(t *testing.T) {
 			t.Parallel()
 			r := recordInNeovim(t, language, "add-method", realtool.Need(t, servers...))
 			checkNeovimRecording(t, r, capturetest.ReadTree(t, testdata(t, "projects", language)))
+			checkCampaign(t, r)
 		})
+	}
+}
+
+// checkCampaign replays and fuzzes a recording with no flag that names its server,
+// once its project is gone.
+func checkCampaign(t *testing.T, r recording) {
+	t.Helper()
+	if err := os.RemoveAll(r.project); err != nil {
+		t.Fatal(err)
+	}
+	var replayed []triage.Replayed
+	if runJSON(t, r.env, &replayed, "replay", r.session); len(replayed) != 1 || replayed[0].Outcome != executor.OK {
+		t.Errorf("the session replays as %+v", replayed)
+	}
+	var status fuzzcore.Status
+	runJSON(t, r.env, &status, "fuzz", r.sessions, "--out", t.TempDir(), "--cases", "60", "--seed", "1", "--minimize-share", "0")
+	if c := status.Coverage; status.Cases != 60 || c.Seeds == 0 || c.Total <= c.Seeds || runtime.GOOS+runtime.GOARCH == "linuxamd64" && c.Mode != "breakpoints" {
+		t.Errorf("%d cases reached %+v", status.Cases, c)
 	}
 }
 

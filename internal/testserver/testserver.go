@@ -3,7 +3,8 @@
 //
 // Words in a document trigger the faults. LOADCRASH panics as the text arrives.
 // FIRE does so once an earlier text has held ARM, ONCE in only one process, and
-// FLAKY in every other. In a text with DRIFT, incremental edits are dropped. The
+// FLAKY in every other, unless the server has the argument --fixed. In
+// a text with DRIFT, incremental edits are dropped. The
 // faults of requests are in a table.
 //
 // It counts positions by itself, so that it can check the executor's.
@@ -14,6 +15,7 @@ import (
 	"fmt"
 	"hash/crc32"
 	"os"
+	"slices"
 	"strings"
 
 	"go.lsp.dev/uri"
@@ -32,9 +34,13 @@ func Command() []string {
 // ServeIfAsked serves and exits if this process was started by Command. Call it
 // first in TestMain.
 func ServeIfAsked() {
-	if len(os.Args) < 2 || os.Args[1] != flag {
-		return
+	if len(os.Args) > 1 && os.Args[1] == flag {
+		Serve()
 	}
+}
+
+// Serve serves on standard input and output, and exits.
+func Serve() {
 	s := &server{documents: map[string]string{}, encoding: "utf-16"}
 	frames := frame.NewReader(os.Stdin, 1<<30)
 	for {
@@ -132,7 +138,7 @@ func (s *server) serve(m frame.Message, p params) {
 
 func (s *server) load(p params, text string) {
 	s.documents[p.TextDocument.URI] = text
-	if s.loadFails(text) {
+	if !slices.Contains(os.Args, "--fixed") && s.loadFails(text) {
 		panic("cannot load")
 	}
 	s.armed = s.armed || strings.Contains(text, "ARM")
