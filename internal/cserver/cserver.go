@@ -65,18 +65,10 @@ func (f Form) Build(tb testing.TB) string {
 	if runtime.GOOS != "linux" {
 		tb.Skip("instrumented builds are tested on Linux")
 	}
-	compiler, dir := realtool.Need(tb, f.Compiler), tb.TempDir()
+	dir := tb.TempDir()
 	compile := func(args ...string) {
 		tb.Helper()
-		cmd := exec.Command(compiler, slices.Concat([]string{"-O0", "-g", "-pthread"}, strings.Fields(f.Flags), args)...)
-		cmd.Dir, cmd.Env = Dir(), append(os.Environ(), "AFL_QUIET=1", "AFL_DONT_OPTIMIZE=1")
-		output, err := cmd.CombinedOutput()
-		if err != nil && strings.Contains(string(output), "libclang_rt") {
-			realtool.Missing(tb, f.Compiler+" lacks its runtime libraries: "+string(output))
-		}
-		if err != nil {
-			tb.Fatalf("%s: %v\n%s", cmd, err, output)
-		}
+		Compile(tb, Dir(), f.Compiler, slices.Concat([]string{"-O0", "-g", "-pthread"}, strings.Fields(f.Flags), args)...)
 	}
 	analysis := []string{"analysis.c"}
 	if f.Library {
@@ -86,6 +78,24 @@ func (f Form) Build(tb testing.TB) string {
 	program := filepath.Join(dir, "cserver")
 	compile(append([]string{"-o", program, "main.c", "server.c", "json.c", "directives.c"}, analysis...)...)
 	return program
+}
+
+// Compile runs a compiler in a folder. One that lacks a runtime library or a
+// linker, which are packaged apart from it, counts as missing.
+func Compile(tb testing.TB, dir, compiler string, args ...string) {
+	tb.Helper()
+	cmd := exec.Command(realtool.Need(tb, compiler), args...)
+	cmd.Dir, cmd.Env = dir, append(os.Environ(), "AFL_QUIET=1", "AFL_DONT_OPTIMIZE=1")
+	output, err := cmd.CombinedOutput()
+	if err == nil {
+		return
+	}
+	for _, part := range []string{"libclang_rt", "libasan", "-lasan", "invalid linker name", "profiler_builtins"} {
+		if strings.Contains(string(output), part) {
+			realtool.Missing(tb, compiler+" is incomplete: "+string(output))
+		}
+	}
+	tb.Fatalf("%s: %v\n%s", cmd, err, output)
 }
 
 // Dir returns the folder of the server's source.

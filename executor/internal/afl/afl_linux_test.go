@@ -49,14 +49,13 @@ func run(t *testing.T, h *Harness, input []byte, limit time.Duration) Run {
 }
 
 // hover checks that the harness answers for this word, and nothing else.
-func hover(t *testing.T, h *Harness, word string) Run {
+func hover(t *testing.T, h *Harness, word string) {
 	t.Helper()
 	r := run(t, h, cserver.Hover(word), time.Minute)
 	if !bytes.HasPrefix(r.Stdout, []byte("Content-Length")) || bytes.Count(r.Stdout, []byte("Content-Length")) != 2 ||
 		!bytes.Contains(r.Stdout, []byte(`word `+word+`"`)) || r.Exit != (launch.Exit{}) || r.Hung || r.Stderr != "" {
 		t.Fatalf("a hover over %s gives %+v, hung %v, stdout %.300q and stderr %.300q", word, r.Exit, r.Hung, r.Stdout, r.Stderr)
 	}
-	return r
 }
 
 func TestHarnesses(t *testing.T) {

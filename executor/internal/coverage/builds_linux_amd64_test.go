@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/lspproxy/lspproxy/executor/internal/feature"
+	"github.com/lspproxy/lspproxy/internal/cserver"
 	"github.com/lspproxy/lspproxy/internal/realtool"
 )
 
@@ -23,9 +24,9 @@ const (
 // instrument builds the line server and its library with a compiler that counts.
 func instrument(t *testing.T, compiler string, flags ...string) string {
 	t.Helper()
-	compiler, dir := realtool.Need(t, compiler), t.TempDir()
+	dir := t.TempDir()
 	compile := func(args ...string) {
-		run(t, "env", slices.Concat([]string{"AFL_DONT_OPTIMIZE=1", compiler, "-O0"}, flags, args)...)
+		cserver.Compile(t, ".", compiler, slices.Concat([]string{"-O0"}, flags, args)...)
 	}
 	compile("-shared", "-fPIC", "-o", dir+"/libown.so", "testdata/library.c")
 	compile("-pthread", "-o", dir+"/server", "testdata/server.c", "-L"+dir, "-lown", "-Wl,-rpath,$ORIGIN")
@@ -63,7 +64,7 @@ func TestLLVMCounters(t *testing.T) {
 	for name, flags := range map[string][]string{
 		"8-bit":           {sancov},
 		"8-bit with ASan": {"-fsanitize=fuzzer-no-link,address"},
-		"8-bit by lld":    {sancov, "-fuse-ld=lld-14"},
+		"8-bit by lld":    {sancov, "-fuse-ld=lld"},
 		"8-bit, fixed":    {sancov, "-no-pie"},
 		"profile":         {profile},
 		"profile, strip":  {profile, "-s"},
@@ -86,7 +87,8 @@ func TestLLVMCounters(t *testing.T) {
 
 func TestRustCounters(t *testing.T) {
 	t.Parallel()
-	program := buildRust(t, "-Cinstrument-coverage")
+	program := filepath.Join(t.TempDir(), "server")
+	cserver.Compile(t, ".", "rustc", "-Cinstrument-coverage", "--edition=2021", "-o", program, "testdata/server.rs")
 	source := open(t, "auto", "counters", program)
 	start(t, source, program).cover("a")
 	checkReached(t, source, map[string]bool{"server:server::alpha": true, "server:server::beta": false})
@@ -164,7 +166,7 @@ func TestAFLServers(t *testing.T) {
 		"guards": func(t *testing.T) string { return instrument(t, "afl-clang-fast") },
 		"LTO": func(t *testing.T) string {
 			program := filepath.Join(t.TempDir(), "server")
-			run(t, realtool.Need(t, "afl-clang-lto"), "-O0", "-pthread", "-o", program, "testdata/server.c", "testdata/library.c")
+			cserver.Compile(t, ".", "afl-clang-lto", "-O0", "-pthread", "-o", program, "testdata/server.c", "testdata/library.c")
 			return program
 		},
 		"classic": func(t *testing.T) string { return instrument(t, "afl-clang-fast", "--afl-classic") },
@@ -212,7 +214,7 @@ func TestEmptyBuildsAreNamed(t *testing.T) {
 		dir := t.TempDir()
 		run(t, realtool.Need(t, "clang"), "-c", "-o", dir+"/server.o", "testdata/server.c")
 		run(t, "clang", "-c", "-o", dir+"/library.o", "testdata/library.c")
-		run(t, realtool.Need(t, compiler), append(flags, "-o", dir+"/server", dir+"/server.o", dir+"/library.o")...)
+		cserver.Compile(t, ".", compiler, append(flags, "-o", dir+"/server", dir+"/server.o", dir+"/library.o")...)
 		return dir + "/server"
 	}
 	for _, test := range []struct{ mode, program, fix string }{
