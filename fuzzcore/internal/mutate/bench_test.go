@@ -41,9 +41,10 @@ func BenchmarkBothStages(b *testing.B) {
 }
 
 // BenchmarkReuse compares one long-lived server with a fresh one for each case,
-// on cases of one change and ten requests, with coverage on. Run it on one core:
-// all time that is not the server's then counts as lspproxy's.
+// on cases of one change and ten requests, with coverage on. It runs on one core,
+// so all time that is not the server's counts as lspproxy's.
 func BenchmarkReuse(b *testing.B) {
+	defer realtool.Confine(b, 1)()
 	for _, server := range []string{"clangd", "gopls"} {
 		b.Run(server, func(b *testing.B) {
 			opts := executor.Options{Command: []string{realtool.Need(b, server, server+"-19")}, Coverage: "auto", CacheDir: b.TempDir()}
