@@ -103,8 +103,8 @@ func (p *play) settle(name string) error {
 	}
 	p.settled = true
 	doc.unsettled, doc.lost = false, barrier.Error != "" && p.barrier == p.target.preset.Barrier
-	if p.barrier == protocol.MethodTextDocumentDiagnostic {
-		doc.keepReport(barrier.Result)
+	if diagnostics := p.reported(barrier.Result); diagnostics != nil {
+		doc.diagnostics, doc.diagnosed = diagnostics, doc.version
 	}
 	if !p.target.preset.AwaitDiagnostics || !p.serves(name) {
 		return nil
@@ -121,15 +121,19 @@ func (p *play) expect(done func() bool) error {
 	return err
 }
 
-// keepReport takes the diagnostics of a server that is asked for them, and so
-// publishes none.
-func (d *document) keepReport(result []byte) {
+// reported returns the diagnostics in a barrier's result, or nil. A server that is
+// asked for them publishes none.
+func (s *server) reported(result []byte) []byte {
+	if read := s.target.preset.ReadBarrier; read != nil {
+		return read(result)
+	}
 	var report struct {
 		Items json.RawMessage `json:"items"`
 	}
-	if json.Unmarshal(result, &report) == nil && report.Items != nil {
-		d.diagnostics, d.diagnosed = report.Items, d.version
+	if s.barrier != protocol.MethodTextDocumentDiagnostic || json.Unmarshal(result, &report) != nil {
+		return nil
 	}
+	return report.Items
 }
 
 // serves is false for files that the server may ignore.

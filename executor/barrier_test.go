@@ -98,7 +98,7 @@ func TestRealServersKeepUpWithEdits(t *testing.T) {
 		{"pyright-langserver", "main.py", pyFunction, both},
 		{"pylsp", "main.py", pyFunction, symbol},
 		{"ruff", "main.py", pyFunction, diagnostic},
-		{"typescript-language-server", "main.ts", "function fresh() { return missing }\n", symbol},
+		{"typescript-language-server", "main.ts", "function fresh() { return missing }\n", both},
 		{"lua-language-server", "main.lua", "function Fresh() return missing end\n", both},
 		{"taplo", "main.toml", "[fresh]\n", symbol},
 	} {

@@ -55,6 +55,9 @@ type Preset struct {
 	// BarrierParams is a JSON object in which [Document] stands for the document's
 	// URI. Empty means just a textDocument.
 	BarrierParams string
+	// ReadBarrier turns the result of a barrier that is not in the protocol into a
+	// list of diagnostics, or nil.
+	ReadBarrier func(result []byte) []byte
 	// AwaitDiagnostics is for servers that go on analysing after the barrier, and
 	// always publish diagnostics when they are done.
 	AwaitDiagnostics bool

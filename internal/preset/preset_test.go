@@ -198,3 +198,17 @@ func TestRefusal(t *testing.T) {
 		}
 	}
 }
+
+func TestTsserverDiagnostics(t *testing.T) {
+	for result, want := range map[string]string{
+		`{"body": [{"start": {"line": 1, "offset": 3}, "end": {"line": 2, "offset": 1}, "text": "No.", "code": 2304}]}`: `[{"code":2304,"message":"No.","range":{"end":{"character":0,"line":1},"start":{"character":2,"line":0}}}]`,
+
+		`{"body": []}`:          `[]`,
+		`{"type": "noContent"}`: ``,
+		``:                      ``,
+	} {
+		if got := string(tsserverDiagnostics([]byte(result))); got != want {
+			t.Errorf("%s became %s, want %s", result, got, want)
+		}
+	}
+}
