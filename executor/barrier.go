@@ -103,9 +103,7 @@ func (p *play) settle(name string) error {
 	}
 	p.settled = true
 	doc.unsettled, doc.lost = false, barrier.Error != "" && p.barrier == p.target.preset.Barrier
-	if diagnostics := p.reported(barrier.Result); diagnostics != nil {
-		doc.diagnostics, doc.diagnosed = diagnostics, doc.version
-	}
+	doc.pulled = p.reported(barrier.Result)
 	if !p.target.preset.AwaitDiagnostics || !p.serves(name) {
 		return nil
 	}
@@ -121,8 +119,7 @@ func (p *play) expect(done func() bool) error {
 	return err
 }
 
-// reported returns the diagnostics in a barrier's result, or nil. A server that is
-// asked for them publishes none.
+// reported returns the diagnostics in a barrier's result, or nil.
 func (s *server) reported(result []byte) []byte {
 	if read := s.target.preset.ReadBarrier; read != nil {
 		return read(result)
@@ -134,6 +131,15 @@ func (s *server) reported(result []byte) []byte {
 		return nil
 	}
 	return report.Items
+}
+
+// problems returns the document's diagnostics. A server that is asked for them
+// publishes at most the empty list that follows a close.
+func (d *document) problems() []byte {
+	if d.pulled != nil {
+		return d.pulled
+	}
+	return d.diagnostics
 }
 
 // serves is false for files that the server may ignore.

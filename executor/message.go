@@ -183,7 +183,7 @@ func (p *play) candidates(ref testcase.Ref) ([]any, error) {
 	if err := p.settle(name); err != nil || p.documents[name] == nil {
 		return nil, err
 	}
-	return reply.Pick(reply.Decode(p.documents[name].diagnostics), ref.Pick), nil
+	return reply.Pick(reply.Decode(p.documents[name].problems()), ref.Pick), nil
 }
 
 func (s *server) mapper(path string) *text.Mapper {

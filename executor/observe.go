@@ -15,7 +15,7 @@ import (
 func (p *play) observer(c *testcase.Case) func() []testcase.Observation {
 	diagnostics := map[string][]byte{}
 	for name, doc := range p.documents {
-		diagnostics[name] = doc.diagnostics
+		diagnostics[name] = doc.problems()
 	}
 	requests, offered, lastChange := p.requests, p.offered, p.lastChange
 	root, rootURI, encoding, live := p.scratch.root, p.scratch.uri("."), p.encoding, !p.target.opts.Harness

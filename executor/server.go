@@ -69,7 +69,8 @@ type document struct {
 	lost        bool
 	diagnosed   int // the version of diagnostics
 	diagnostics []byte
-	indexed     int // the version at the preset's last Indexed notification
+	pulled      []byte // the diagnostics in the last barrier's result
+	indexed     int    // the version at the preset's last Indexed notification
 }
 
 // newServer returns the editor's side for a process that is yet to start.
