@@ -56,9 +56,10 @@ func (m Minimized) Resume(ctx context.Context, opts executor.Options) (Minimized
 // can verify. If the tries prove to have misled, the next search is stricter.
 func (t *trial) search(ctx context.Context) error {
 	history := []Minimized{t.best}
+	t.rejections = 0
 	hints := reduce.Options{Reached: reached(t.best.Result), Rejected: t.rejected}
 	_, finished, err := reduce.Case(ctx, t.best.Case, func(ctx context.Context, c *testcase.Case) (bool, error) {
-		result, err := t.try(ctx, c)
+		result, err := t.tryWithControl(ctx, c)
 		if result != nil {
 			t.best.Case, t.best.Result = c, result
 			if history = append(history, t.best); t.best.progress != nil {
@@ -67,27 +68,32 @@ func (t *trial) search(ctx context.Context) error {
 		}
 		return result != nil, err
 	}, hints)
+	misled := errors.Is(err, errMisled)
+	if misled {
+		err = nil
+	}
 
 	late, cancel := overtime(ctx, t.verificationTime())
 	defer cancel()
-	flaked := false
 	holds := func(i int) bool {
 		if i == 0 || err != nil {
 			return i == 0
 		}
-		var runs int
-		history[i].Result, runs, err = t.repeat(late, t.verifier(ctx), history[i].Case, max(t.patience, verifications))
-		flaked = flaked || history[i].Result != nil && runs > 1
+		history[i].Result, err = t.verify(late, t.verifier(ctx), history[i].Case)
 		return history[i].Result != nil
 	}
-	last := len(history) - 1
-	good := last
-	if !holds(last) {
-		good = sort.Search(last, func(i int) bool { return !holds(i) }) - 1
+	good := len(history) - 1
+	if !holds(good) {
+		good, misled = sort.Search(good, func(i int) bool { return !holds(i) })-1, true
 	}
 	t.best = history[good]
-	misled := err == nil && (good < last || flaked)
-	t.best.Finished = !(misled && t.tighten(flaked)) && finished && err == nil
+	switch {
+	case err != nil:
+	case misled && t.rigour != twice:
+		err = t.tighten(ctx)
+	default:
+		t.best.Finished = finished
+	}
 	return err
 }
 

@@ -1,56 +1,21 @@
 package triage
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/internal/affinity"
-	"github.com/lspproxy/lspproxy/internal/reduce"
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
-const (
-	// A try may take limitFactor times as long as the case's slowest reply, and at
-	// least minHangLimit. Every smaller case that still hangs costs that much.
-	limitFactor  = 4
-	minHangLimit = time.Second
-	// Where the failure is no hang, the limit only cuts off stray ones.
-	minOtherLimit = 4 * time.Second
-	// maxPatience is how many runs a flaky failure gets to show itself, and
-	// verifications how many a result gets although none is known to be flaky.
-	maxPatience   = 5
-	verifications = 3
-	// usualHangTimeout is the executor's default.
-	usualHangTimeout = 10 * time.Second
-)
+// After this many rejections in a row, the best case is run as a control. If it
+// does not fail either, every further try would be wasted.
+const controlEvery = 16
 
-// A rigour is what it takes for a candidate to count as failing.
-type rigour int
-
-const (
-	unknown  rigour = iota
-	unprobed        // like shortcut, if the shortcut shows the failure at all
-	shortcut        // a used process, or for a desync a reopened document
-	fresh           // a fresh process
-	twice           // two fresh processes, each within patience runs
-)
-
-// A plan is what has been learnt about trying one failure. It lasts from one
-// slice of time to the next.
-type plan struct {
-	rigour   rigour
-	patience int
-	// limit is the hang timeout of a try, and cost the time of one that fails.
-	limit, cost time.Duration
-	// compare keeps the desync oracle on, which starts a second server.
-	compare  bool
-	rejected reduce.Rejected
-}
+var errMisled = errors.New("the best case so far does not fail in a fresh process")
 
 // A trial decides whether candidates fail as the best case does.
 type trial struct {
@@ -61,56 +26,8 @@ type trial struct {
 	full, quick *executor.Target
 	runner      *executor.Runner
 	warm        bool // the runner has a process that has run a case
+	rejections  int  // since the last candidate that failed
 }
-
-// open prepares the targets, and reports whether the failure can be had again.
-func (t *trial) open(ctx context.Context) (recurs bool, err error) {
-	t.opts.Coverage, t.opts.RestartEvery, t.opts.Log = "none", 0, nil
-	if t.full, err = executor.Open(ctx, t.opts); err != nil {
-		return false, err
-	}
-	if t.rigour != unknown {
-		return true, t.openQuick(ctx)
-	}
-	t.plan = plan{patience: 1, limit: t.shortLimit(), compare: t.seeks(executor.Desync), rejected: reduce.Rejected{}}
-	for misses := 0; misses < maxPatience; {
-		if err := t.openQuick(ctx); err != nil {
-			return false, err
-		}
-		started := time.Now()
-		result, err := t.quick.Replay(ctx, t.best.Case)
-		switch {
-		case err != nil:
-			return false, err
-		case t.match(result) != nil:
-			t.rigour, t.cost = unprobed, time.Since(started)
-			if misses > 0 {
-				t.rigour, t.patience = twice, min(2*misses+1, maxPatience)
-			}
-			return true, t.dropBystanders(ctx)
-		case result.Outcome == executor.Hang && t.limit < t.fullLimit():
-			t.limit = min(2*t.limit, t.fullLimit()) // The case is slow, not flaky.
-		case !t.compare && slices.ContainsFunc(t.best.Case.Steps, isEdit):
-			t.compare = true // The oracle's own questions may be what the server fails on.
-		default:
-			misses++
-		}
-	}
-	return false, nil
-}
-
-func (t *trial) shortLimit() time.Duration {
-	limit := minOtherLimit
-	if t.seeks(executor.Hang) {
-		limit = minHangLimit
-	}
-	for _, reply := range t.best.Result.Replies {
-		limit = max(limit, limitFactor*reply.Elapsed)
-	}
-	return min(limit, t.fullLimit())
-}
-
-func (t *trial) fullLimit() time.Duration { return cmp.Or(t.opts.HangTimeout, usualHangTimeout) }
 
 func (t *trial) openQuick(ctx context.Context) (err error) {
 	t.closeQuick()
@@ -128,6 +45,7 @@ func (t *trial) closeQuick() {
 	if t.quick != nil {
 		t.runner.Close()
 		t.quick.Close()
+		t.quick = nil
 	}
 }
 
@@ -152,36 +70,19 @@ func (t *trial) match(result *executor.Result) *executor.Result {
 	return nil
 }
 
-// tighten goes on to a stricter rigour, and reports whether there is one.
-func (t *trial) tighten(flaky bool) bool {
-	switch {
-	case t.rigour == twice:
-		return false
-	case t.rigour == shortcut && !flaky:
-		t.rigour = fresh
-	default:
-		t.rigour, t.patience = twice, verifications
+// tryWithControl is try, but ends a search that has gone astray with errMisled.
+func (t *trial) tryWithControl(ctx context.Context, c *testcase.Case) (*executor.Result, error) {
+	result, err := t.try(ctx, c)
+	if t.rejections++; result != nil {
+		t.rejections = 0
 	}
-	t.rejected = reduce.Rejected{} // Those answers are as doubtful.
-	return true
-}
-
-// dropBystanders frees a failure without a stack from the request that happened
-// to be waiting. Only this one change may alter the signature: with any other,
-// the search could slip to another silent failure.
-func (t *trial) dropBystanders(ctx context.Context) error {
-	failed := t.best.Result
-	cause, _, named := strings.Cut(failed.Signature, " during ")
-	if !named || failed.Stack != "" || !failed.Outcome.Fatal() {
-		return nil
+	if err != nil || t.rejections != controlEvery || t.rigour == twice {
+		return result, err
 	}
-	bare := t.best.Case.Clone()
-	bare.DropRequests(func(int) bool { return true })
-	result, err := t.full.Replay(ctx, bare)
-	if err == nil && result.Outcome == failed.Outcome && result.Signature == cause+" while loading" {
-		t.best.Case, t.best.Result = bare, result
+	if result, err = t.repeat(ctx, t.quick, t.best.Case); result == nil && err == nil {
+		err = errMisled
 	}
-	return err
+	return nil, err
 }
 
 // try returns a candidate's failure if it is the same one, else nil.
@@ -200,9 +101,9 @@ func (t *trial) try(ctx context.Context, c *testcase.Case) (result *executor.Res
 	if t.rigour == shortcut && t.suitsShortcut(c) {
 		return t.tryShortcut(ctx, c)
 	}
-	result, _, err = t.repeat(ctx, t.quick, c, t.patience)
+	result, err = t.repeat(ctx, t.quick, c)
 	if result != nil && t.rigour == twice {
-		result, _, err = t.repeat(ctx, t.quick, c, t.patience)
+		result, err = t.repeat(ctx, t.quick, c)
 	}
 	return result, err
 }
@@ -265,15 +166,35 @@ func unlessStart(err error) error {
 }
 
 // repeat runs c in fresh processes until it fails in the same way, or patience ends.
-func (t *trial) repeat(ctx context.Context, target *executor.Target, c *testcase.Case, patience int) (failure *executor.Result, runs int, err error) {
-	for failure == nil && runs < patience {
+func (t *trial) repeat(ctx context.Context, target *executor.Target, c *testcase.Case) (*executor.Result, error) {
+	for range t.patience {
 		result, err := target.Replay(ctx, c)
-		if runs++; err != nil {
-			return nil, runs, unlessStart(err)
+		if err != nil {
+			return nil, unlessStart(err)
 		}
-		failure = t.match(result)
+		if failure := t.match(result); failure != nil {
+			return failure, nil
+		}
 	}
-	return failure, runs, nil
+	return nil, nil
+}
+
+// verify wants a failure that was certain to stay so: that is worth more than a
+// few bytes.
+func (t *trial) verify(ctx context.Context, target *executor.Target, c *testcase.Case) (failure *executor.Result, err error) {
+	for range t.proofs() {
+		if failure, err = t.repeat(ctx, target, c); failure == nil || t.patience > 1 {
+			break
+		}
+	}
+	return failure, err
+}
+
+func (t *trial) proofs() int {
+	if t.cost < cheapRun {
+		return cheapProofs
+	}
+	return 1
 }
 
 // verifier has the user's options, but one who has interrupted does not wait out

@@ -1,4 +1,5 @@
 // Faults on demand: a hover over a word such as @spin sets one off.
+#include <assert.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -58,12 +59,43 @@ static void crash(void) {
   *nowhere = 1;
 }
 
+static void divide(void) { shared = 7 / (shared - shared + written); }
+
+static void insist(void) { assert(shared < 0); }
+
+static void give_up(void) { abort(); }
+
+static void count_to(int n) {
+  for (int i = 0; i < n; i++) shared = i;
+}
+
+// Nearly all its time is spent in calls that do return.
+static void churn(void) {
+  for (;;) count_to(100000);
+}
+
+static void lock_twice(void) {
+  static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+  pthread_mutex_lock(&lock);
+  pthread_mutex_lock(&lock);
+}
+
+// The stack runs out in any of three functions, as it starts at a random address.
+static void ascend(void);
+static void descend(void) {
+  count_to(1);
+  if (shared >= 0) ascend();
+}
+static void ascend(void) { descend(); }
+
 void obey(struct token word) {
   static const struct {
     const char *name;
     void (*run)(void);
   } directives[] = {{"@race", race},   {"@unset", read_unset}, {"@spin", spin},
-                    {"@flood", flood}, {"@hoard", hoard},      {"@crash", crash}};
+                    {"@flood", flood}, {"@hoard", hoard},      {"@crash", crash},
+                    {"@divide", divide}, {"@assert", insist},  {"@abort", give_up},
+                    {"@churn", churn}, {"@lock", lock_twice},  {"@recurse", descend}};
   for (size_t i = 0; i < sizeof directives / sizeof *directives; i++)
     if (strlen(directives[i].name) == (size_t)word.length && memcmp(directives[i].name, word.start, word.length) == 0)
       directives[i].run();
