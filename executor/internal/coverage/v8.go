@@ -3,7 +3,7 @@ package coverage
 import (
 	"context"
 
-	"github.com/lspproxy/lspproxy/executor/internal/v8"
+	v8 "github.com/lspproxy/lspproxy/executor/internal/v8"
 )
 
 func openV8(ctx context.Context, s server) (Source, error) {
