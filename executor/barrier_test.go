@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/lspproxy/lspproxy/internal/frame"
 	"github.com/lspproxy/lspproxy/internal/preset"
@@ -125,4 +126,26 @@ func TestRealServersKeepUpWithEdits(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestTaploAnswersFromItsPresetsSchema(t *testing.T) {
+	target := open(t, Options{Command: []string{realtool.Need(t, "taplo")}})
+	c := &testcase.Case{Files: []testcase.File{{Path: "main.toml", Text: "name = 1\n\n"}}}
+	for name, text := range target.preset.Variants[0].Files {
+		c.Files = append(c.Files, testcase.File{Path: name, Text: text})
+	}
+	// It loads the schema in the background, so a first reply may be empty.
+	c.Append(testcase.Step{Op: testcase.OpOpen, Path: "main.toml", Language: "toml"}, at("textDocument/completion", "main.toml", 9))
+	runner := target.NewRunner()
+	defer runner.Close()
+	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); {
+		result := mustRun(t, runner.Run, c)
+		if result.Outcome != OK {
+			t.Fatalf("%s: %s", result.Outcome, result.Title)
+		}
+		if strings.Contains(string(result.Replies[0].Result), `"version"`) {
+			return
+		}
+	}
+	t.Error("it never offered a key of the schema")
 }

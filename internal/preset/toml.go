@@ -1,18 +1,24 @@
 package preset
 
-// taploSchema describes every key, so that any document gets hovers, completions
-// and validation.
+// taploSchema describes every key of a table, so that any document gets hovers,
+// completions and validation. It has no cycle, which taplo would follow for ever.
 const taploSchema = `{
-	"description": "Any value.",
-	"properties": {
+	"description": "A document.",
+	"definitions": {
 		"name": {"type": "string", "pattern": "^[a-z]+$", "default": "a", "description": "A name."},
-		"version": {"enum": ["1", 2, true], "x-taplo": {"docs": {"enumValues": ["One.", "Two."]}}},
-		"package": {"allOf": [{"$ref": "#"}], "required": ["name"]},
-		"dependencies": {"type": "object", "additionalProperties": {"oneOf": [{"const": "*"}, {"$ref": "#"}]}}
+		"value": {"description": "Any value.", "oneOf": [{"const": "*"}, {"type": "array", "items": {"type": "integer"}}, {"type": "boolean"}]},
+		"table": {
+			"description": "Any table.",
+			"properties": {"name": {"$ref": "#/definitions/name"}},
+			"additionalProperties": {"$ref": "#/definitions/value"}
+		}
 	},
-	"additionalProperties": {"$ref": "#"},
-	"items": {"$ref": "#"},
-	"x-taplo": {"links": {"key": "https://example.com/"}}
+	"properties": {
+		"name": {"$ref": "#/definitions/name"},
+		"version": {"enum": ["1", 2, true], "x-taplo": {"docs": {"enumValues": ["One.", "Two."]}}},
+		"package": {"allOf": [{"$ref": "#/definitions/table"}], "required": ["name"], "x-taplo": {"links": {"key": "https://example.com/"}}}
+	},
+	"additionalProperties": {"$ref": "#/definitions/table"}
 }
 `
 
