@@ -60,6 +60,9 @@ func TestNativeFaultsAreSignedByTheirPlace(t *testing.T) {
 				if !strings.HasPrefix(got.Title, fault.title) || seen[got.Signature] != "" {
 					t.Errorf("%s: got %q, want %q; the signature was also that of %q\n%s", fault.word, got.Title, fault.title, seen[got.Signature], got.Stack)
 				}
+				if strings.Contains(got.Stack, "directives.c:") != (name == "named") {
+					t.Errorf("%s: source lines are wrongly there or missing in:\n%s", fault.word, got.Stack)
+				}
 				seen[got.Signature] = fault.word
 			}
 		})

@@ -33,6 +33,7 @@ func (r *Reader) frames(s Sample) []Frame {
 	}
 	r.symbolize(frames, s.Maps)
 	nameNative(frames)
+	r.locate(frames)
 	for i, f := range frames {
 		frames[i].skip = f.skip || f.Module == "" // Generated code has no lasting address.
 	}

@@ -37,9 +37,10 @@ type Frame struct {
 	Module string
 	Offset uint64
 
-	name    string // Function without what varies between builds and tools
-	address uint64 // in the dead process
-	skip    bool   // runtime code, or inlined and so seen only by a symbolizer
+	name    string  // Function without what varies between builds and tools
+	module  *module // if the memory map tells it
+	address uint64  // in the dead process
+	skip    bool    // runtime code, or inlined and so seen only by a symbolizer
 }
 
 // String returns the function, the source line and the module, as far as known.
@@ -109,6 +110,7 @@ func (r *Reader) read(stderr, maps string, fallbacks []format) (trace, bool) {
 	if t.native {
 		r.symbolize(t.frames, maps)
 		nameNative(t.frames)
+		r.locate(t.frames)
 	}
 	return t, ok
 }

@@ -99,7 +99,7 @@ func TestNoiseChangesNothing(t *testing.T) {
 		"an earlier report": func(log string) string { return survived + log },
 	} {
 		for _, s := range samples(t) {
-			if name == "an earlier report" && (s.want == "NO REPORT" || s.name == "go-log-fatal") {
+			if name == "an earlier report" && (s.want == "NO REPORT" || s.name == "go-log-fatal" || strings.HasPrefix(s.name, "recovered")) {
 				continue // nothing here outranks a stack
 			}
 			if s.log = disturb(s.log); s.describe() != s.want {

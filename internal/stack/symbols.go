@@ -2,6 +2,7 @@ package stack
 
 import (
 	"cmp"
+	"debug/dwarf"
 	"debug/elf"
 	"os"
 	"regexp"
@@ -19,6 +20,8 @@ type moduleID struct{ path, inode string }
 type module struct {
 	start   uint64 // the address at which the file asks to be loaded
 	symbols []symbol
+	debug   *dwarf.Data           // or nil
+	lines   map[uint64]sourceLine // looked up so far, under the reader's lock
 }
 
 type symbol struct {
@@ -66,7 +69,7 @@ func (r *Reader) symbolize(frames []Frame, maps string) {
 			continue
 		}
 		m := r.module(mappings[at].id)
-		f.Module = cmp.Or(f.Module, base(mappings[at].id.path))
+		f.module, f.Module = m, cmp.Or(f.Module, base(mappings[at].id.path))
 		f.Offset = f.address - mappings[at].base + m.start
 		// A return address lies past its call, and so past the end of a
 		// function whose last call never returns.
@@ -103,6 +106,7 @@ func loadModule(path string) *module {
 	if i := slices.IndexFunc(file.Progs, func(p *elf.Prog) bool { return p.Type == elf.PT_LOAD }); i >= 0 {
 		m.start = file.Progs[i].Vaddr - file.Progs[i].Off
 	}
+	m.debug, m.lines = loadDebugInfo(file), map[uint64]sourceLine{}
 	symbols, err := file.Symbols()
 	if err != nil {
 		symbols, _ = file.DynamicSymbols() // a static, stripped file has neither
