@@ -11,6 +11,7 @@ function lookup() { return text.missing.name; }
 
 function handle({ id, method, params }) {
   if (method === "textDocument/didOpen") text = params.textDocument.text;
+  if (method === "textDocument/didChange") text = params.contentChanges[0].text;
   if (method === "textDocument/hover") ({ fold, rank, descend, lookup })[text]();
   if (id === undefined) return;
   const result = method === "initialize" ? { capabilities: { textDocumentSync: 1, hoverProvider: true } } : null;

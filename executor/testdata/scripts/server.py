@@ -36,6 +36,8 @@ def serve():
         method = message.get("method")
         if method == "textDocument/didOpen":
             text = message["params"]["textDocument"]["text"]
+        if method == "textDocument/didChange":
+            text = message["params"]["contentChanges"][0]["text"]
         if method == "textDocument/hover":
             globals()[text]()
         if "id" in message:
