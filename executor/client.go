@@ -177,6 +177,7 @@ func (s *server) diagnose(data []byte) {
 	doc := s.documents[path]
 	if doc != nil {
 		doc.diagnostics, doc.diagnosed = params.Diagnostics, *cmp.Or(params.Version, &doc.version)
+		doc.versioned = params.Version != nil
 	}
 	s.checkDiagnostics(data, params.URI, doc != nil && params.Version != nil && *params.Version == doc.version)
 }

@@ -49,7 +49,7 @@ type question struct {
 }
 
 // An answer is empty for a request that had no result, and unknown for
-// diagnostics that have not come.
+// diagnostics that have not come, or do not say which version they are about.
 type answer struct {
 	value   string
 	unknown bool
@@ -101,7 +101,7 @@ func (p *play) ask(questions []question) ([]answer, error) {
 	for i, q := range questions {
 		if q.method == published {
 			doc := p.documents[q.path]
-			answers[i] = answer{value: oracle.Canonical(doc.diagnostics, p.scratch.root), unknown: doc.diagnosed < doc.version}
+			answers[i] = answer{value: oracle.Canonical(doc.diagnostics, p.scratch.root), unknown: !doc.diagnosticsAreCurrent()}
 			continue
 		}
 		params, _, err := p.fill(q.params)

@@ -47,7 +47,9 @@ func (p *play) message(step *testcase.Step, index int) error {
 		skip = p.refusal(step.Method, body)
 	}
 	p.exiting = p.exiting || step.Method == protocol.MethodShutdown || step.Method == protocol.MethodExit
-	p.spent = p.spent || slices.Contains(lasting, step.Method)
+	// A notebook's cells take over the documents that they name.
+	notebook := skip == "" && strings.HasPrefix(step.Method, "notebookDocument/") && p.capabilities["notebookDocumentSync"] != nil
+	p.spent = p.spent || notebook || slices.Contains(lasting, step.Method)
 	p.misled = p.misled || p.exiting || p.spent
 	c := &call{Reply: Reply{Step: index, Skipped: true, Error: skip}, done: true}
 	switch {
@@ -183,7 +185,9 @@ func (p *play) candidates(ref testcase.Ref) ([]any, error) {
 	if err := p.settle(name); err != nil || p.documents[name] == nil {
 		return nil, err
 	}
-	return reply.Pick(reply.Decode(p.documents[name].problems()), ref.Pick), nil
+	doc := p.documents[name]
+	p.invalid = p.invalid || doc.pulled == nil && !doc.diagnosticsAreCurrent()
+	return reply.Pick(reply.Decode(doc.problems()), ref.Pick), nil
 }
 
 func (s *server) mapper(path string) *text.Mapper {

@@ -31,6 +31,7 @@ func TestOracles(t *testing.T) {
 		signature string
 	}{
 		{editing("RECOVER", hover(0)), Panic, "recovers"},
+		{editing("LOST", hover(0)), Panic, "hover.rs"},
 		{editing("SHAPE", hover(0)), Protocol, "hover: Hover.contents is a number"},
 		{editing("FAR", hover(0)), Protocol, "hover: a range lies outside the document"},
 		{editing("TWICE", hover(0)), Protocol, "hover: a request is answered twice"},
@@ -51,7 +52,7 @@ func TestOracles(t *testing.T) {
 				t.Errorf("a runner gives %s", got.Outcome) // It may read a second reply only in the next case.
 			}
 			opts.NoOracles = []Outcome{tt.outcome}
-			if got := mustRun(t, open(t, opts).Replay, tt.c); got.Outcome != OK {
+			if got := mustRun(t, open(t, opts).Replay, tt.c); got.Outcome == tt.outcome {
 				t.Errorf("with its oracle off it gives %s, %q", got.Outcome, got.Signature)
 			}
 		})

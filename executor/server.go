@@ -67,11 +67,14 @@ type document struct {
 	unsettled bool
 	// lost is set when the barrier failed: the server may have dropped the file.
 	lost        bool
-	diagnosed   int // the version of diagnostics
+	diagnosed   int  // the version of diagnostics
+	versioned   bool // the server said so, and diagnosed is no guess
 	diagnostics []byte
 	pulled      []byte // the diagnostics in the last barrier's result
 	indexed     int    // the version at the preset's last Indexed notification
 }
+
+func (d *document) diagnosticsAreCurrent() bool { return d.versioned && d.diagnosed >= d.version }
 
 // newServer returns the editor's side for a process that is yet to start.
 func (t *Target) newServer(ctx context.Context, c *testcase.Case, scratch *scratch) *server {

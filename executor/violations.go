@@ -129,7 +129,13 @@ func (p *play) ignored(cause error) bool {
 	if err := p.conn.Await(p.ctx, p.limit/patience, probe.answered); err != nil {
 		return errors.Is(err, conn.ErrGarbled) // The probe's reply has filled a body that was too short.
 	}
-	if _, excused := p.excuse(oldest); !oldest.done && !excused {
+	// The protocol lets a server keep a request for the workspace's diagnostics open.
+	if _, excused := p.excuse(oldest); oldest.done || excused || oldest.method == protocol.MethodWorkspaceDiagnostic {
+		return true
+	}
+	// A thread that has died with the request is the better finding.
+	before := len(p.faults)
+	if p.collectPanics(true); len(p.faults) == before {
 		p.miscounted(oldest, "is never answered", transcript.Evidence{ID: oldest.id})
 	}
 	return true

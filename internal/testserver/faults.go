@@ -35,6 +35,9 @@ func faults() []fault {
 		{"FAR", hover, gives(object{"contents": "", "range": object{"start": position{Line: 9000}, "end": position{Line: 9001}}})},
 		{"TWICE", hover, func(_ *server, id json.RawMessage) { reply(id, nil); reply(id, nil) }},
 		{"MUTE", hover, func(*server, json.RawMessage) {}},
+		{"LOST", hover, func(*server, json.RawMessage) {
+			fmt.Fprintln(os.Stderr, "thread 'worker' panicked at src/hover.rs:7:1:\nno node")
+		}},
 		{"OVERLAP", "textDocument/formatting", gives([]any{edit, edit})},
 		{"TOKEN", "textDocument/semanticTokens/full", gives(object{"data": []int{9000, 0, 1, 0, 0}})},
 		{"DELTA", "textDocument/semanticTokens/full/delta", gives(object{"edits": []any{object{"start": 0, "deleteCount": 5}}})},
