@@ -56,17 +56,17 @@ func (p *play) died() (Outcome, Failure) {
 }
 
 // hung ends a server that does not answer, with its stack if one can be had.
-func (p *play) hung() (Outcome, Failure) {
+func (p *play) hung() Failure {
 	maps := p.process.Maps()
 	if stuck := p.watcher.Hang(p.process.PID()); len(stuck.Calls) > 0 {
 		report, _ := p.target.stacks.Hang(stuck)
-		return Hang, p.failure(report, "hung", p.kill())
+		return p.failure(report, "hung", p.kill())
 	}
 	autopsy.Interrupt(p.process)
 	p.awaitExit()
 	stderr := p.kill()
 	report, _ := p.target.stacks.ParseHang(stderr, maps)
-	return Hang, p.failure(report, "hung", stderr)
+	return p.failure(report, "hung", stderr)
 }
 
 // failure falls back on what happened and on the unanswered request when the

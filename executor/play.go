@@ -75,7 +75,7 @@ func (s *server) run(ctx context.Context, c *testcase.Case, limit time.Duration,
 	case errors.Is(err, conn.ErrGarbled), p.ignored(err):
 		s.spent = true
 	case errors.Is(err, conn.ErrTimeout):
-		result.Outcome, result.Failure = p.hung()
+		result.Outcome, result.Failure = Hang, p.hung()
 	default:
 		s.spent = true
 		return nil, err

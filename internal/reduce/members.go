@@ -14,7 +14,7 @@ import (
 // trimParams removes what the protocol does not require, so that a valid request
 // stays valid.
 func trimParams(r *reducer) {
-	for i := 0; i < len(r.best.Steps); i++ {
+	for i := 0; i < len(r.best.Steps) && !r.stopped(); i++ {
 		c := r.best
 		var t *schema.Type
 		if method := schema.Lookup(c.Steps[i].Method); method != nil {

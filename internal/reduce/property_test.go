@@ -88,7 +88,7 @@ func TestAnyHistoryGoesIfTheLastTextIsEnough(t *testing.T) {
 		}
 		at := anyOffset(t, c.StateAt(len(c.Steps)).Open["a.c"].Text)
 		c.Append(insert("a.c", at, "poison"), hover("a.c", at))
-		if best, _ := reduced(t, c, Options{}, hoversOver("poison")); len(best.Steps) != 2 || len(best.Files) != 1 || best.Bytes() > 30 {
+		if best, _ := reduced(t, c, Options{}, hoversOverPoison); len(best.Steps) != 2 || len(best.Files) != 1 || best.Bytes() > 30 {
 			t.Fatalf("got %s", outline(best))
 		}
 	})

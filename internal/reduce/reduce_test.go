@@ -50,18 +50,16 @@ func insert(path string, at int, s string) testcase.Step {
 	return testcase.Step{Op: testcase.OpEdit, Path: path, Edits: []testcase.Edit{{Start: at, End: at, Text: s}}}
 }
 
-// hoversOver holds for a case with a hover at the start of a word in an open file.
-func hoversOver(word string) func(*testcase.Case) bool {
-	return func(c *testcase.Case) bool {
-		state := c.StateAt(0)
-		return slices.ContainsFunc(c.Steps, func(step testcase.Step) bool {
-			_ = state.Apply(&step)
-			params, _ := step.Params.(object)
-			place, _ := params["position"].(testcase.Place)
-			doc, open := state.Open[place.Path]
-			return open && strings.HasPrefix(doc.Text[place.Offset:], word)
-		})
-	}
+// hoversOverPoison holds for a case with a hover at the start of that word in an open file.
+func hoversOverPoison(c *testcase.Case) bool {
+	state := c.StateAt(0)
+	return slices.ContainsFunc(c.Steps, func(step testcase.Step) bool {
+		_ = state.Apply(&step)
+		params, _ := step.Params.(object)
+		place, _ := params["position"].(testcase.Place)
+		doc, open := state.Open[place.Path]
+		return open && strings.HasPrefix(doc.Text[place.Offset:], "poison")
+	})
 }
 
 // opens holds for a case whose open texts end up with all the parts.
@@ -134,7 +132,7 @@ func TestWhatIsLeft(t *testing.T) {
 		want     string
 		maxTries int
 	}{
-		{"a place follows its word", opened("a.cpp", program, hover("a.cpp", 0), hover("a.cpp", strings.Index(program, "poison"))), hoversOver("poison"),
+		{"a place follows its word", opened("a.cpp", program, hover("a.cpp", 0), hover("a.cpp", strings.Index(program, "poison"))), hoversOverPoison,
 			`a.cpp="poison;", open, request textDocument/hover`, 100},
 		{"text without a grammar", opened("a.txt", program), opens("poison"), `a.txt="poison", open`, 100},
 		{"a word is trimmed by whole characters", opened("a.txt", "αβγ😀δεζηθ"), opens("😀δ"), `a.txt="😀δ", open`, 50},
@@ -170,7 +168,7 @@ func TestOnlyTheMembersThatMatterAreLeft(t *testing.T) {
 	c := opened("a.txt", "poison", hover("a.txt", 0))
 	c.Profile.Settings = json.RawMessage(`{"lint":{"level":3,"fast":true},"theme":"dark"}`)
 	best, _ := reduced(t, c, Options{}, func(c *testcase.Case) bool {
-		return hoversOver("poison")(c) && profile.Section(profile.Object(c.Profile.Settings), "lint.level") != nil &&
+		return hoversOverPoison(c) && profile.Section(profile.Object(c.Profile.Settings), "lint.level") != nil &&
 			profile.Section(profile.Initialize(c.Profile.Initialize), "capabilities.workspace.configuration") == true
 	})
 	got := fmt.Sprintf("%s %s %v", best.Profile.Initialize, best.Profile.Settings, best.Steps[1].Params)
@@ -220,7 +218,7 @@ func TestALongSessionCostsAFewReplays(t *testing.T) {
 			played := -2 * len(tt.c.Steps) // for the checks of the original and the result
 			best, _ := reduced(t, tt.c, Options{Reached: tt.reached}, func(candidate *testcase.Case) bool {
 				played += len(candidate.Steps)
-				return hoversOver("poison")(candidate) && isArmed(candidate) == isArmed(tt.c)
+				return hoversOverPoison(candidate) && isArmed(candidate) == isArmed(tt.c)
 			})
 			if len(best.Steps) != tt.steps || best.Bytes() > len("poison;") || played > tt.replays*len(tt.c.Steps) {
 				t.Errorf("got %s after playing %d steps", outline(best), played)

@@ -188,7 +188,7 @@ func simplifySteps(r *reducer) {
 
 // trimRaw removes bytes from raw steps.
 func trimRaw(r *reducer) {
-	for i := 0; i < len(r.best.Steps); i++ {
+	for i := 0; i < len(r.best.Steps) && !r.stopped(); i++ {
 		c := r.best
 		data := c.Steps[i].Bytes
 		bisect(r, upTo(len(data)), func(chosen []int) *testcase.Case {

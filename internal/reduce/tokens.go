@@ -163,7 +163,7 @@ func tidySpace(r *reducer, s source) {
 		case strings.Contains(old, "\n"):
 			margin := indent(gap)
 			tidy = "\n" + margin[:min(len(margin), 2*slices.Index(widths, len(margin)))]
-		case r.rough && !(syntax.IsWordByte(d.text[gap[0]-1]) && syntax.IsWordByte(d.text[gap[1]])):
+		case r.rough && (!syntax.IsWordByte(d.text[gap[0]-1]) || !syntax.IsWordByte(d.text[gap[1]])):
 			tidy = ""
 		}
 		if len(tidy) < len(old) {
