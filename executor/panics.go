@@ -68,7 +68,7 @@ func (p *play) recovered(c *call, texts []string) {
 	gist := fmt.Sprintf("%.120s", oracle.Gist(strings.ReplaceAll(line, c.method, "")))
 	f := Failure{Signature: gist, Title: fmt.Sprintf("%.120s", p.scratch.hide(line)), Step: c.Step}
 	for _, text := range texts {
-		if report, ok := p.target.stacks.Parse(text, ""); ok && len(report.Frames) > 0 {
+		if report, ok := p.target.stacks.Parse(text, ""); ok && report.Signature != "" {
 			f.Signature, f.Title, f.Stack, f.StackHash = report.Signature, report.Title, report.Stack(), report.Hash
 			break
 		}

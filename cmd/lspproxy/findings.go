@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/internal/dashboard"
 	"github.com/lspproxy/lspproxy/internal/report"
 	"github.com/lspproxy/lspproxy/internal/triage"
@@ -46,8 +47,16 @@ func printFindings(w io.Writer, findings []triage.Finding) {
 		if f.Known {
 			facts = append(facts, "known")
 		}
-		fmt.Fprintf(w, "%s: %s\n  %s\n  %s\n", f.Outcome, dashboard.Printable(f.Title), strings.Join(facts, "; "), f.Path)
+		fmt.Fprintf(w, "%s\n  %s\n  %s\n", headline(f.Outcome, f.Title), strings.Join(facts, "; "), f.Path)
 	}
+}
+
+// headline names the outcome, unless the title does.
+func headline(outcome executor.Outcome, title string) string {
+	if !strings.HasPrefix(title, string(outcome)+" ") {
+		title = string(outcome) + ": " + title
+	}
+	return dashboard.Printable(title)
 }
 
 func size(bytes, steps int) string {

@@ -49,7 +49,7 @@ func newMinimizeCommand() *cobra.Command {
 			return err
 		}
 		defer lab.Close()
-		warn(cmd, fmt.Sprintf("%s: %s", e.Result.Outcome, dashboard.Printable(e.Result.Title)), "from "+sizeOfCase(e.Case))
+		warn(cmd, headline(e.Result.Outcome, e.Result.Title), "from "+sizeOfCase(e.Case))
 		var shown time.Time
 		m, err := lab.MinimizeTo(ctx, e, *out, *limit, func(c *testcase.Case) {
 			if time.Since(shown) >= time.Second {

@@ -98,13 +98,13 @@ func (l *Lab) Repeat(ctx context.Context, c *testcase.Case, want Want, runs int)
 	return Evidence{Runs: runs}, nil
 }
 
-// Measure repeats a failure until it has had so many runs, and finds its phase.
+// Measure finds a failure's phase, and repeats it until it has had so many runs.
 func (l *Lab) Measure(ctx context.Context, e Evidence, runs int) (Evidence, error) {
-	want := Want{e.Result.Outcome, e.Result.Signature}
-	var err error
-	if e.Phase, err = l.phaseOf(ctx, e); err != nil {
+	e, err := l.withPhase(ctx, e)
+	if err != nil {
 		return e, err
 	}
+	want := Want{e.Result.Outcome, e.Result.Signature}
 	for e.Runs < runs && err == nil {
 		var again Evidence
 		again, err = l.Repeat(ctx, e.Case, want, 1)
@@ -116,12 +116,13 @@ func (l *Lab) Measure(ctx context.Context, e Evidence, runs int) (Evidence, erro
 	return e, err
 }
 
-// phaseOf tells by experiment whether a failure needs the case's requests.
-func (l *Lab) phaseOf(ctx context.Context, e Evidence) (writeup.Phase, error) {
+// withPhase tells by experiment whether a failure needs the case's requests, and
+// leaves them out if it does not.
+func (l *Lab) withPhase(ctx context.Context, e Evidence) (Evidence, error) {
 	bare := e.Case.Clone()
 	bare.DropRequests(func(int) bool { return true })
-	if len(bare.Steps) == len(e.Case.Steps) {
-		return writeup.Load, nil
+	if e.Phase = writeup.Load; len(bare.Steps) == len(e.Case.Steps) {
+		return e, nil
 	}
 	want := Want{e.Result.Outcome, e.Result.Signature}
 	if want.Outcome.Fatal() && e.Result.Stack == "" {
@@ -129,12 +130,12 @@ func (l *Lab) phaseOf(ctx context.Context, e Evidence) (writeup.Phase, error) {
 	}
 	again, err := l.Repeat(ctx, bare, want, e.Runs)
 	switch {
-	case err != nil:
-		return "", err
-	case again.Result != nil && again.Result.Outcome == want.Outcome:
-		return writeup.Load, nil
+	case again.Result == nil || again.Result.Outcome != want.Outcome:
+		e.Phase = writeup.Operation
+	case again.Result.Signature == e.Result.Signature && again.Runs == 1:
+		e.Case, e.Result, e.Transcript = bare, again.Result, again.Transcript
 	}
-	return writeup.Operation, nil
+	return e, err
 }
 
 // A Want says which failure is looked for. Without a signature it is any with the

@@ -167,7 +167,7 @@ func showFailure(b *strings.Builder, e Evidence) {
 		sentence = fmt.Sprintf("The server takes more than %d MiB of memory.", e.Server.MemoryLimit>>20)
 	}
 	if e.Phase == Load && e.Result.Outcome.Fatal() {
-		sentence += " It takes no request."
+		sentence += " No request is needed."
 	}
 	fmt.Fprintf(b, "%s\n\n", prose(sentence))
 	if words != "" {
