@@ -25,15 +25,18 @@ jobs:
           path: lspproxy-out/corpus
           key: corpus-${{ github.run_id }}
           restore-keys: corpus-
-      - run: >
+      - id: fuzz
+        run: >
           lspproxy fuzz testdata/sessions --time 30m --jobs 2
           --known testdata/findings --sarif fuzz.sarif --junit fuzz.xml -- bin/myserver
+          || { status=$?; echo "status=$status" >> "$GITHUB_OUTPUT"; exit "$status"; }
       - if: always()
         uses: actions/cache/save@v4
         with:
           path: lspproxy-out/corpus
           key: corpus-${{ github.run_id }}
-      - if: always()
+      # Status 1 means new findings, and 2 that the campaign could not run.
+      - if: success() || steps.fuzz.outputs.status == '1'
         uses: github/codeql-action/upload-sarif@v3
         with:
           sarif_file: fuzz.sarif

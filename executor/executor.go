@@ -81,6 +81,9 @@ func Open(ctx context.Context, opts Options) (*Target, error) {
 	if opts.HangTimeout < 0 || opts.MemoryLimit < 0 || opts.RestartEvery < 0 {
 		return nil, errors.New("the hang timeout, the memory limit and the cases per process cannot be negative: use 0 for the default")
 	}
+	if 0 < opts.MemoryLimit && opts.MemoryLimit < 1<<20 {
+		return nil, fmt.Errorf("the memory limit is %d bytes: give it a unit, as in 512MB", opts.MemoryLimit)
+	}
 	for _, name := range opts.NoOracles {
 		if !slices.Contains(oracles, name) {
 			return nil, fmt.Errorf("there is no oracle %q to turn off: choose from %s", name, strings.Trim(fmt.Sprint(oracles), "[]"))

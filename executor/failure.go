@@ -3,6 +3,7 @@ package executor
 import (
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/lspproxy/lspproxy/executor/internal/autopsy"
@@ -13,9 +14,9 @@ import (
 // exitGrace is how long a dying server may take to print its stack and go.
 const exitGrace = 3 * time.Second
 
-func (s *server) awaitExit() bool {
+func awaitExit(process *launch.Process) bool {
 	select {
-	case <-s.process.Done():
+	case <-process.Done():
 		return true
 	case <-time.After(exitGrace):
 		return false
@@ -34,11 +35,14 @@ func describeExit(exit launch.Exit) string {
 
 // died explains the end of the server's output.
 func (p *play) died() (Outcome, Failure) {
-	exited := p.awaitExit()
+	exited := awaitExit(p.process)
 	stderr := p.kill()
 	exit := p.process.Exit()
 	if exit.OutOfMemory {
-		return Memory, p.failure(stack.Report{}, describeExit(exit), stderr)
+		report := p.whereStuck(stderr)
+		// It is where the server was busy, as for a hang.
+		report.Signature, report.Title = strings.Replace(report.Signature, "hang", "out of memory", 1), strings.Replace(report.Title, "hang", "out of memory", 1)
+		return Memory, p.failure(report, describeExit(exit), stderr)
 	}
 	var death stack.Sample
 	signalled := exited && exit.Signal != ""
@@ -57,16 +61,39 @@ func (p *play) died() (Outcome, Failure) {
 
 // hung ends a server that does not answer, with its stack if one can be had.
 func (p *play) hung() Failure {
-	maps := p.process.Maps()
-	if stuck := p.watcher.Hang(p.process.PID()); len(stuck.Calls) > 0 {
-		report, _ := p.target.stacks.Hang(stuck)
-		return p.failure(report, "hung", p.kill())
-	}
-	autopsy.Interrupt(p.process)
-	p.awaitExit()
+	p.interrupt(p.process)
 	stderr := p.kill()
-	report, _ := p.target.stacks.ParseHang(stderr, maps)
-	return p.failure(report, "hung", stderr)
+	return p.failure(p.whereStuck(stderr), "hung", stderr)
+}
+
+// An interruption is what was taken from a server that had to be stopped.
+type interruption struct {
+	once  sync.Once
+	maps  string
+	stuck stack.Sample
+}
+
+// interrupt takes the stack of a busy server, or has it print one. It can be
+// called from the goroutine that enforces the memory limit.
+func (s *server) interrupt(process *launch.Process) {
+	s.once.Do(func() {
+		s.maps = process.Maps()
+		if s.stuck = s.watcher.Hang(process.Serving()); len(s.stuck.Calls) == 0 {
+			autopsy.Interrupt(process)
+			awaitExit(process)
+		}
+	})
+}
+
+// whereStuck signs a server that has ended by where it was interrupted, if it was.
+func (s *server) whereStuck(stderr string) (report stack.Report) {
+	s.once.Do(func() {}) // This waits for one that is under way.
+	if len(s.stuck.Calls) > 0 {
+		report, _ = s.target.stacks.Hang(s.stuck)
+	} else {
+		report, _ = s.target.stacks.ParseHang(stderr, s.maps)
+	}
+	return report
 }
 
 // failure falls back on what happened and on the unanswered request when the

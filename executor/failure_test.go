@@ -25,7 +25,7 @@ func TestOutcomes(t *testing.T) {
 		{name: "panic before a close", c: editing("LOADCRASH", testcase.Step{Op: testcase.OpClose, Path: "a.txt"}), outcome: Crash, signature: "load", step: -1},
 		{name: "silent exit", c: editing("QUIT", hover(0)), outcome: Crash, signature: "exited with status 3 during textDocument/hover", step: 1},
 		{name: "hang", c: editing("SPIN", hover(0)), opts: Options{HangTimeout: time.Second}, outcome: Hang, signature: "h", step: 1},
-		{name: "memory", c: editing("HOG", hover(0)), opts: Options{MemoryLimit: 300 << 20}, outcome: Memory, signature: "memory limit", step: 1},
+		{name: "memory", c: editing("HOG", hover(0)), opts: Options{MemoryLimit: 300 << 20}, outcome: Memory, signature: "memory", step: 1},
 		{name: "asked to exit", c: editing("fine", request("shutdown", nil), exit), outcome: OK},
 		{name: "left waiting for bytes", c: editing("fine", raw("Content-Length: 9999\r\n\r\n{")), outcome: OK},
 		{name: "panic despite raw bytes", c: editing("LOADCRASH", raw("noise")), outcome: Crash, signature: "load", step: -1},

@@ -36,6 +36,7 @@ type server struct {
 	notes   *transcript.Run // nil unless a replay is being written down
 	watch
 	readiness
+	interruption
 
 	info         *ServerInfo
 	capabilities map[string]any
@@ -139,6 +140,7 @@ func (s *server) launch(covered bool) error {
 	if covered {
 		s.process, s.probe, err = s.target.coverage.Start(spec)
 	} else {
+		spec.AtLimit = s.interrupt
 		s.process, err = launch.Start(spec)
 	}
 	if err == nil {

@@ -64,6 +64,8 @@ type campaign struct {
 	judged    map[string]*verdict
 	shrinking map[string]*shrinking
 	spent     overheads
+	// waiting holds failures that came while there was no time to confirm them.
+	waiting []suspect
 	// noise is the recent share of checked cases whose new coverage did not recur.
 	noise float64
 }
@@ -98,6 +100,11 @@ func (c *campaign) run(parent context.Context) (Status, error) {
 	done := make(chan struct{})
 	go func() { workers.Wait(); close(done) }()
 	status := c.report(done)
+	for _, s := range c.waiting {
+		if err := c.postpone(s); err != nil {
+			return status, err
+		}
+	}
 
 	if err := context.Cause(ctx); err != nil && !errors.Is(err, errDone) && parent.Err() == nil {
 		return status, err

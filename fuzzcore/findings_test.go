@@ -1,6 +1,8 @@
 package fuzzcore
 
 import (
+	"bytes"
+	"context"
 	"errors"
 	"os"
 	"os/exec"
@@ -12,6 +14,7 @@ import (
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/realtool"
+	"github.com/lspproxy/lspproxy/internal/testserver"
 	"github.com/lspproxy/lspproxy/internal/writeup"
 	"github.com/lspproxy/lspproxy/testcase"
 )
@@ -115,6 +118,75 @@ func TestAResumedCampaignMinimisesWhatIsLeftAndNew(t *testing.T) {
 	source, _ := os.ReadFile(filepath.Join(after[0].Path, writeup.SourceFolder, "a.txt"))
 	if before[0].Minimized || known[0].Minimized || !after[0].Minimized || string(source) != "LOADCRASH" || !outdir.IsFinding(before[0].Path) {
 		t.Errorf("got %+v, %+v and then %+v with the text %q", before, known, after, source)
+	}
+}
+
+func TestASuspectThatARunHasNoTimeForIsLeftForTheNext(t *testing.T) {
+	opts := seeded(t, "fine")
+	opts.Cases, opts.MinimizeShare = 1, new(0.0)
+	config, _ := opts.check()
+	c, err := open(t.Context(), opts, config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	ended, end := context.WithCancel(t.Context())
+	end()
+	w := c.newWorker(ended, nil)
+	seen, _ := w.runner.Run(t.Context(), busySeed("SHAPE", "one"))
+	_, _, err = w.judge(ended, suspect{w.runner.Journal(), seen})
+	w.runner.Close()
+	if c.close(); err != nil || len(c.findings.List()) > 0 {
+		t.Fatalf("the first run gave %v and %+v", err, c.findings.List())
+	}
+	opts.Cases = 2
+	if _, findings := mustRun(t, opts); len(findings) != 1 || findings[0].Outcome != executor.Protocol {
+		t.Errorf("the next found %+v", findings)
+	}
+}
+
+func TestARebuiltServerIsAskedWhichFindingsItHas(t *testing.T) {
+	opts := seeded(t, "LOADCRASH", "fine")
+	opts.Cases, opts.MinimizeShare = 2, new(0.0)
+	mustRun(t, opts)
+	// The folder is told of another build, which the test server cannot be.
+	rebuild := func(args ...string) (Status, bool) {
+		path := filepath.Join(opts.Out, outdir.Marker)
+		data, _ := os.ReadFile(path)
+		if err := os.WriteFile(path, bytes.Replace(data, []byte(`"build": "`), []byte(`"build": "old`), 1), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		opts.Cases, opts.Server.Command = 1, append(testserver.Command(), args...)
+		status, findings := mustRun(t, opts)
+		return status, findings[0].Fixed
+	}
+	if status, fixed := rebuild("--fixed"); !fixed || status.Findings != 0 {
+		t.Errorf("a build without the fault has %d findings", status.Findings)
+	}
+	if status, fixed := rebuild(); fixed || status.Findings != 1 {
+		t.Errorf("a build with it again has %d findings", status.Findings)
+	}
+}
+
+func TestCoverageThatDoesNotRecurIsToldApart(t *testing.T) {
+	opts := seeded(t, "fine")
+	config, _ := opts.check()
+	c, err := open(t.Context(), opts, config)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer c.close()
+	w := c.newWorker(t.Context(), nil)
+	defer w.runner.Close()
+	for _, tt := range []struct {
+		word   string
+		stable bool
+	}{{"warm", false}, {"RECOVER", true}, {"WHIM", false}} { // A start comes only once.
+		input := busySeed(tt.word, "one")
+		first, _ := w.run(t.Context(), input)
+		_, unstable, err := w.recheck(t.Context(), input, first.Features)
+		if err != nil || len(first.Features) == 0 || (unstable == 0) != tt.stable {
+			t.Errorf("%s: %d of %d features did not recur (%v)", tt.word, unstable, len(first.Features), err)
+		}
 	}
 }
 

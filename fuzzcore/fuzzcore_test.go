@@ -45,7 +45,7 @@ func mustRun(t *testing.T, opts Options) (Status, []triage.Finding) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	findings, err := triage.CampaignFindings(opts.Out)
+	findings, err := triage.CampaignFindings(opts.Out, nil)
 	if err != nil {
 		t.Fatal(err)
 	}

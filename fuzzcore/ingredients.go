@@ -78,7 +78,9 @@ func (c *campaign) newEngine(ctx context.Context, config mutate.Config, inputs, 
 // the server's main one. It may be nil.
 func chooseLanguage(name string, inputs []*testcase.Case, served []string) (*syntax.Language, error) {
 	if name != "" {
-		if lang := syntax.ByName(name); lang != nil {
+		if lang := syntax.ByName(name); lang != nil && len(served) > 0 && !slices.Contains(served, lang.ID) {
+			return nil, fmt.Errorf("the server's languages are %s, and not %s: choose another --language", strings.Join(served, ", "), name)
+		} else if lang != nil {
 			return lang, nil
 		}
 		var names []string

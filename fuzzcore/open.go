@@ -5,8 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/corpus"
@@ -28,14 +30,23 @@ func open(ctx context.Context, opts Options, config mutate.Config) (_ *campaign,
 			c.close()
 		}
 	}()
-	inputs, err := readCases(ctx, opts.Paths, c.log)
-	if err != nil {
-		return nil, err
-	}
 	if outdir.Exists(opts.Out) {
 		if c.folder, err = outdir.Lock(opts.Out); err != nil {
 			return nil, err
 		}
+		if err := c.folder.Read(&c.earlier); err != nil {
+			return nil, err
+		}
+	}
+	inputs, err := readCases(ctx, c.inputPaths(), c.log)
+	if err != nil {
+		return nil, err
+	}
+	if len(inputs) == 0 && len(opts.Paths) > 0 {
+		return nil, fmt.Errorf("there are no seeds in %s: name sessions, cases or source files", strings.Join(opts.Paths, ", "))
+	}
+	if info, err := os.Stat(opts.Out); err == nil && !info.IsDir() {
+		return nil, fmt.Errorf("--out %s is a file: name a folder", opts.Out)
 	}
 	var saved []string
 	if c.store, saved, err = corpus.Open(opts.Out); err != nil {
@@ -65,7 +76,25 @@ func open(ctx context.Context, opts Options, config mutate.Config) (_ *campaign,
 	if !config.Strategy.UsesInputs() {
 		inputs = nil
 	}
-	return c, c.resume(inputs, saved)
+	if err := c.resume(inputs, saved); err != nil {
+		return nil, err
+	}
+	return c, c.recheckFindings(ctx)
+}
+
+// inputPaths returns the given paths, or else those of the last run that are
+// still there, which may hold more by now.
+func (c *campaign) inputPaths() []string {
+	paths := c.opts.Paths
+	if len(paths) == 0 {
+		paths = slices.DeleteFunc(slices.Clone(c.earlier.Inputs), func(path string) bool { _, err := os.Stat(path); return err != nil })
+	}
+	c.status.Inputs = []string{}
+	for _, path := range paths {
+		absolute, _ := filepath.Abs(path)
+		c.status.Inputs = append(c.status.Inputs, absolute)
+	}
+	return paths
 }
 
 // quiet is for a second target on a server, whose warnings have been given.
@@ -91,7 +120,7 @@ func (c *campaign) chooseServer(inputs, sample []*testcase.Case) ([]*testcase.Ca
 	if !slices.ContainsFunc(inputs, func(in *testcase.Case) bool { return len(in.Origin.Command) > 0 }) {
 		evidence = slices.Concat(inputs, sample)
 	}
-	choice, err := servers.Choose(c.opts.Server.Command, evidence)
+	choice, err := servers.Choose(c.opts.Server.Command, evidence, c.log)
 	if err != nil {
 		return nil, err
 	}
@@ -107,9 +136,6 @@ func (c *campaign) openFolder() (err error) {
 		}
 	}
 	c.status.Strategy = c.engine.Strategy.Name
-	if err := c.folder.Read(&c.earlier); err != nil {
-		return err
-	}
 	// Without a corpus there is nothing to mix up, as after a start that failed.
 	if c.earlier.Corpus > 0 {
 		was, is := servers.Name(c.earlier.Server), servers.Name(c.status.Server)
@@ -119,7 +145,7 @@ func (c *campaign) openFolder() (err error) {
 	}
 	c.status.Cases, c.status.Curve, c.status.Stability = c.earlier.Cases, c.earlier.Curve, c.earlier.Stability
 	c.engine.Resume(c.earlier.Mutators, c.earlier.Methods)
-	if c.findings, err = triage.OpenStore(outdir.Findings(c.opts.Out)); err != nil {
+	if c.findings, err = triage.OpenStore(outdir.Findings(c.opts.Out), c.log); err != nil {
 		return err
 	}
 	c.inherited = map[string]bool{}
@@ -141,7 +167,7 @@ func (c *campaign) resumed() *Status {
 // inputs and saved cases that it has not run.
 func (c *campaign) resume(inputs []*testcase.Case, saved []string) error {
 	coverage := c.target.Coverage()
-	c.status.Coverage.Mode = coverage.Mode()
+	c.status.Coverage.Mode, c.status.Coverage.Build = coverage.Mode(), coverage.Build()
 	records, err := c.store.OpenLog(coverage.Mode() + " " + coverage.Build())
 	if err != nil {
 		return fmt.Errorf("cannot record coverage: %w", err)
@@ -167,6 +193,35 @@ func (c *campaign) resume(inputs []*testcase.Case, saved []string) error {
 	}
 	if len(c.seeds)+c.schedule.Len() == 0 && c.engine.Language != nil {
 		c.seeds = make([]seed, generatedSeeds)
+	}
+	return nil
+}
+
+// recheckFindings asks another build of the server which findings it still has.
+func (c *campaign) recheckFindings(ctx context.Context) error {
+	if c.status.Coverage.Build == c.earlier.Coverage.Build {
+		return nil
+	}
+	for i, f := range c.findings.List() {
+		if i == 0 {
+			c.log.Info("the server has changed, so its findings are run again")
+		}
+		input, err := testcase.Load(filepath.Join(f.Path, outdir.CaseFile))
+		if err != nil {
+			continue // The user may have damaged it, and the worker that minimises warns.
+		}
+		e, err := c.lab.Recheck(ctx, input, f)
+		switch e.Minimized = f.Minimized; {
+		case err != nil:
+		case e.Result.Outcome != executor.OK:
+			err = c.findings.Replace(f.Signature, e)
+		case f.Confirmed:
+			c.findings.MarkFixed(f.Signature)
+			delete(c.inherited, f.Path)
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -52,7 +52,7 @@ func (w *worker) shrink(ctx context.Context) error {
 }
 
 func (c *campaign) isNews(f triage.Finding) bool {
-	return f.Confirmed && !slices.ContainsFunc(c.opts.Known, f.Has)
+	return f.Confirmed && !f.Fixed && !slices.ContainsFunc(c.opts.Known, f.Has)
 }
 
 func (c *campaign) endsRun(f triage.Finding) bool {
@@ -122,7 +122,7 @@ func (w *worker) shrinkOne(ctx context.Context, f triage.Finding, job *shrinking
 	if err != nil || state.Case == nil || !state.Finished && state.Case.Bytes() == f.Bytes && len(state.Case.Steps) == f.Steps {
 		return nil
 	}
-	late, release := w.withOvertime(ctx)
+	late, release := w.withOvertime(ctx, overtime)
 	defer release()
 	e, err := w.lab.Conclude(late, state)
 	if err != nil || e.Result == nil {

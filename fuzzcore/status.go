@@ -7,12 +7,15 @@ import (
 
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/mutate"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/stage2"
+	"github.com/lspproxy/lspproxy/internal/triage"
 )
 
 // Status is the state of a campaign. Counts and times cover all its runs.
 type Status struct {
 	// Server is the command in use.
-	Server   []string `json:"server"`
+	Server []string `json:"server"`
+	// Inputs are the paths that a run without any reads again.
+	Inputs   []string `json:"inputs"`
 	Strategy string   `json:"strategy"`
 	Cases    int      `json:"cases"`
 	Seconds  float64  `json:"seconds"`
@@ -20,6 +23,8 @@ type Status struct {
 	Findings int      `json:"findings"`
 	Coverage struct {
 		Mode string `json:"mode"`
+		// Build identifies the server's code, where the mode can.
+		Build string `json:"build"`
 		// Seeds is the part of Total that the seeds reached.
 		Seeds int `json:"seeds"`
 		Total int `json:"total"`
@@ -34,7 +39,7 @@ type Status struct {
 	Methods  []MethodStats  `json:"methods"`
 
 	// SeedsLeft counts the seeds that have not run yet.
-	SeedsLeft int `json:"-"`
+	SeedsLeft int `json:"seedsLeft"`
 	// TimeLeft is zero without a limit.
 	TimeLeft time.Duration `json:"-"`
 	// Titles are those of the findings.
@@ -88,7 +93,7 @@ func extend(curve []Point, p Point) []Point {
 
 // snapshot brings the status up to date, and returns it.
 func (c *campaign) snapshot() Status {
-	findings := c.findings.List()
+	findings := slices.DeleteFunc(c.findings.List(), func(f triage.Finding) bool { return f.Fixed })
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	s, elapsed := &c.status, time.Since(c.started)

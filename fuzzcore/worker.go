@@ -76,7 +76,7 @@ func (w *worker) work(ctx context.Context) error {
 			time.Sleep(progressInterval) // Another worker has the only seed.
 		}
 		if err == nil || errors.Is(err, errDone) {
-			err = cmp.Or(w.shrink(ctx), err)
+			err = cmp.Or(w.judgeWaiting(ctx), w.shrink(ctx), err)
 		}
 		if err != nil {
 			return err
@@ -166,7 +166,7 @@ func (w *worker) runMutant(ctx context.Context, entry *corpus.Entry, parent *mut
 			worth, record.Unstable = worth-record.Unstable, record.Unstable+len(again.Features)
 		}
 		if !survived {
-			_, _, err = w.judge(ctx, again)
+			_, _, err = w.judge(ctx, suspect{w.runner.Journal(), again})
 		}
 	}
 	stable := *result
@@ -231,7 +231,7 @@ func (w *worker) judgeAll(ctx context.Context, m *mutate.Mutant, from string, re
 		w.hazards.Acquit(from, m.Text)
 	}
 	for _, failure := range result.Failures() {
-		signature, repeat, err := w.judge(ctx, failure)
+		signature, repeat, err := w.judge(ctx, suspect{w.runner.Journal(), failure})
 		if err != nil {
 			return err
 		}

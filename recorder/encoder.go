@@ -207,6 +207,9 @@ func (e *encoder) enter(root string, named bool) {
 		r.out.remove()
 		r.halt()
 	case scope.SnapshotSize > 0:
+		if target, err := filepath.EvalSymlinks(dir); err == nil && target != dir {
+			e.write(Event{Kind: Alias, Text: filepath.ToSlash(target)})
+		}
 		e.flush()
 		e.snapshot = startSnapshot(r, dir, named, scope)
 	}

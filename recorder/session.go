@@ -66,6 +66,9 @@ const (
 	Change Kind = "change"
 	// Remove says that the file at Path left the disk.
 	Remove Kind = "remove"
+	// Alias gives as Text the workspace root's real path, if the editor's leads
+	// through a link. Build tools write either.
+	Alias Kind = "alias"
 	// Gap marks something that was not recorded. Text says what and why.
 	Gap Kind = "gap"
 	// Exit is the server's end, with its Status and Signal.

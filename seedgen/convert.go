@@ -78,6 +78,8 @@ func (c *converter) feed(e recorder.Event) {
 		}
 	case recorder.File, recorder.Change, recorder.Remove:
 		c.fromDisk(e)
+	case recorder.Alias:
+		c.root = c.root.with(e.Text)
 	}
 }
 
@@ -95,6 +97,7 @@ func (c *converter) whole() *testcase.Case {
 // newCase keeps only the labels that steps use among themselves. A reference to
 // any other step becomes its recorded value.
 func (c *converter) newCase(files map[string]string, opens []testcase.Step, steps []timedStep) *testcase.Case {
+	exposeDatabase(files, c.command, c.root)
 	out := &testcase.Case{
 		Origin:  testcase.Origin{Command: c.command, Root: c.tracker.Root()},
 		Profile: c.editor.profile(c.root), Files: sortedFiles(files), Steps: opens,

@@ -166,3 +166,16 @@ func FuzzSession(f *testing.F) {
 		}
 	})
 }
+
+func TestADatabaseIsFoundUnderEveryNameOfTheRoot(t *testing.T) {
+	s := newScript("/link")
+	s.event(recorder.Event{Kind: recorder.Alias, Text: "/real"})
+	s.disk(recorder.File, "out/compile_commands.json", "/real/a.c /link/a.c")
+	files := map[string]string{"out/compile_commands.json": s.whole(t).Files[0].Text}
+	equal(t, "text", files["out/compile_commands.json"], testcase.Root+"/a.c "+testcase.Root+"/a.c")
+	for _, command := range [][]string{{"s", "--dir=/link/out"}, {"s", "--dir", "/link/out/"}, {"s", "--dir=out"}} {
+		delete(files, databaseName)
+		exposeDatabase(files, command, newRelocator("/link"))
+		equal(t, fmt.Sprint(command), files[databaseName], files["out/compile_commands.json"])
+	}
+}

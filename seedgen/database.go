@@ -1,6 +1,7 @@
 package seedgen
 
 import (
+	"cmp"
 	"encoding/json"
 	"path"
 	"strings"
@@ -74,6 +75,30 @@ func (d *database) narrow(files map[string]string) *database {
 	}
 	small.text = "[\n" + strings.Join(lines, ",\n") + "\n]\n"
 	return small
+}
+
+// exposeDatabase copies to the root a database that the server was told of on its
+// command line, which another command for that server will lack.
+func exposeDatabase(files map[string]string, command []string, root relocator) {
+	if _, ok := files[databaseName]; ok {
+		return
+	}
+	for _, arg := range command {
+		dir := root.text(arg[strings.IndexByte(arg, '=')+1:])
+		if content, ok := files[path.Join(cmp.Or(underRoot(dir), dir), databaseName)]; ok && !isFolder(files, databaseName) {
+			files[databaseName] = content
+			return
+		}
+	}
+}
+
+func isFolder(files map[string]string, name string) bool {
+	for other := range files {
+		if strings.HasPrefix(other, name+"/") {
+			return true
+		}
+	}
+	return false
 }
 
 // keepFolders makes the folders exist in which files are compiled. Without

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"log/slog"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"strings"
 
@@ -60,6 +61,8 @@ func (l *loader) loadAll(ctx context.Context, paths []string) error {
 func (l *loader) load(ctx context.Context, path string) error {
 	info, err := os.Stat(path)
 	switch {
+	case errors.Is(err, fs.ErrNotExist) && isProgram(path):
+		return fmt.Errorf("%s: %w: if it is the server, put -- before it", path, fs.ErrNotExist)
 	case errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("%s: %w: name a session, a case, a source file or a folder of them", path, fs.ErrNotExist)
 	case err != nil:
@@ -195,6 +198,11 @@ func insideCampaign(dir string) bool {
 		}
 	}
 	return false
+}
+
+func isProgram(name string) bool {
+	_, err := exec.LookPath(name)
+	return err == nil
 }
 
 func isFile(path string) bool {

@@ -53,6 +53,13 @@ func newRelocator(root string) relocator {
 	return r
 }
 
+// with returns a relocator that also knows the root by another path.
+func (r relocator) with(alias string) relocator {
+	other := newRelocator(alias)
+	r.uris, r.paths = slices.Concat(r.uris, other.uris), slices.Concat(r.paths, other.paths)
+	return r
+}
+
 // escapeNonASCII spells s as many writers of JSON do.
 func escapeNonASCII(s string) string {
 	var b strings.Builder

@@ -75,7 +75,17 @@ func (l *loader) readSource(file string) error {
 	return nil
 }
 
+// otherIDs are those of files that have no grammar, where editors do not use the extension.
+var otherIDs = map[string]string{
+	".m": "objective-c", ".mm": "objective-cpp", ".cppm": "cpp", ".ixx": "cpp", ".inl": "cpp", ".tcc": "cpp", ".cuh": "cuda-cpp",
+	".tsx": "typescriptreact", ".mod": "gomod", ".work": "gowork", ".sum": "gosum", ".tmpl": "gotmpl", ".rbi": "ruby",
+	".yml": "yaml", ".md": "markdown", ".sh": "shellscript", ".cs": "csharp", ".kt": "kotlin", ".hs": "haskell", ".ex": "elixir",
+}
+
 func languageID(name string) string {
+	if id := otherIDs[strings.ToLower(path.Ext(name))]; id != "" {
+		return id
+	}
 	if lang := syntax.ByPath(name); lang != nil {
 		return lang.ID
 	}

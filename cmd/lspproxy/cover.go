@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lspproxy/lspproxy/internal/config"
 	"github.com/lspproxy/lspproxy/internal/cover"
 	"github.com/lspproxy/lspproxy/internal/dashboard"
 )
@@ -22,6 +23,7 @@ func newCoverCommand() *cobra.Command {
 	server := bindCoverageFlags(cmd)
 	cmd.Flags().BoolVar(&opts.Functions, "functions", false, "list the covered and the missed functions")
 	cmd.Flags().StringVar(&opts.Out, "out", "", "write a smallest corpus with the same coverage to this `folder`")
+	config.OwnSetting(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts.Server = server()
 		if opts.Paths, opts.Server.Command = splitServer(cmd, args); len(opts.Paths) == 0 {

@@ -23,9 +23,9 @@ func newFindingsCommand() *cobra.Command {
 		Example: "  lspproxy findings --json > known.json\n  lspproxy findings nightly --known known.json --sarif new.sarif",
 		Args:    cobra.MaximumNArgs(1),
 	}
-	gate := bindGate(cmd)
+	gate, out := bindGate(cmd), bindCampaign(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		findings, err := triage.CampaignFindings(append(args, defaultOut)[0])
+		findings, err := triage.CampaignFindings(out(args), logger(cmd))
 		if err != nil {
 			return err
 		}
@@ -35,19 +35,35 @@ func newFindingsCommand() *cobra.Command {
 	return cmd
 }
 
+// bindCampaign returns a function that takes a campaign's folder from the
+// arguments, or else from the setting that fuzz uses.
+func bindCampaign(cmd *cobra.Command) func(args []string) string {
+	out := cmd.Flags().String("out", defaultOut, "the campaign's `folder`, if it is not the argument")
+	return func(args []string) string { return append(args, *out)[0] }
+}
+
 func printFindings(w io.Writer, findings []triage.Finding) {
 	if len(findings) == 0 {
 		fmt.Fprintln(w, "No findings.")
 	}
+	unfinished := false
 	for _, f := range findings {
 		facts := []string{string(f.Phase), writeup.Rate(f.Failed, f.Runs), size(f.Bytes, f.Steps), fmt.Sprintf("seen %d×", f.Count)}
 		if !f.Confirmed {
 			facts = facts[1:]
 		}
+		if f.Fixed {
+			facts = []string{"fixed in the last build"}
+		} else if f.Confirmed && !f.Minimized {
+			facts, unfinished = append(facts, "not minimised yet"), unfinished || !f.Known
+		}
 		if f.Known {
 			facts = append(facts, "known")
 		}
 		fmt.Fprintf(w, "%s\n  %s\n  %s\n", headline(f.Outcome, f.Title), strings.Join(facts, "; "), f.Path)
+	}
+	if unfinished {
+		fmt.Fprintln(w, "\nTo finish minimising, resume the campaign, or run: lspproxy minimize FOLDER --out FOLDER")
 	}
 }
 

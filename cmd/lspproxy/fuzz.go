@@ -58,10 +58,10 @@ func newFuzzCommand() *cobra.Command {
 	return cmd
 }
 
-// recordedSessions returns the sessions folder, if there is one.
+// recordedSessions returns the sessions folder, if it holds anything.
 func recordedSessions(cmd *cobra.Command) []string {
 	dir, _ := sessionsDir(cmd)
-	if _, err := os.Stat(dir); err != nil {
+	if entries, _ := os.ReadDir(dir); len(entries) == 0 {
 		return nil
 	}
 	return []string{dir}
@@ -81,7 +81,7 @@ func fuzz(cmd *cobra.Command, opts fuzzcore.Options, gate *gate, stats bool) err
 	if err != nil {
 		return err
 	}
-	findings, err := triage.CampaignFindings(opts.Out)
+	findings, err := triage.CampaignFindings(opts.Out, logger(cmd))
 	if err != nil {
 		return err
 	}
@@ -94,11 +94,8 @@ func fuzz(cmd *cobra.Command, opts fuzzcore.Options, gate *gate, stats bool) err
 		if len(findings) > 0 {
 			fmt.Fprintln(w)
 			printFindings(w, findings)
-			replay := []string{"lspproxy", "replay", findings[0].Path}
-			if len(opts.Server.Command) > 0 {
-				replay = append(append(replay, "--"), opts.Server.Command...)
-			}
-			fmt.Fprintf(w, "\nEach folder has a %s to file. To see one fail again: %s\n", writeup.ReportFile, shellWords(replay))
+			replay := withServer([]string{"lspproxy", "replay", findings[0].Path}, opts.Server)
+			fmt.Fprintf(w, "\nEach folder has a %s. To see one fail again: %s\n", writeup.ReportFile, shellWords(replay))
 		}
 	})
 	return cmp.Or(err, gate.decide(report.Checks(findings)))

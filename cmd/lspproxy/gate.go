@@ -26,11 +26,17 @@ func bindGate(cmd *cobra.Command) *gate {
 	flags.StringArrayVar(&g.knownPaths, "known", nil, "do not fail for the findings in this folder, or the signatures in this `file`")
 	flags.StringVar(&g.sarif, "sarif", "", "also write the failures to this `file`, as SARIF")
 	flags.StringVar(&g.junit, "junit", "", "also write the results to this `file`, as JUnit XML")
-	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+	cmd.PreRunE = func(_ *cobra.Command, args []string) (err error) {
 		if g.known, err = triage.ReadKnown(g.knownPaths); err != nil {
 			return err
 		}
-		return g.write(nil) // A bad path must not show only after hours of work.
+		for _, path := range []string{g.sarif, g.junit} {
+			if path != "" && slices.Contains(slices.Concat(g.knownPaths, args), path) {
+				return fmt.Errorf("%s is an input, which the report would replace: name another file", path)
+			}
+		}
+		// These stand if the run fails or is killed, and they find a bad path early.
+		return g.write(report.Unfinished())
 	}
 	return g
 }

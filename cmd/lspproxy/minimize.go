@@ -4,14 +4,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
 	"time"
 
 	"github.com/spf13/cobra"
 
+	"github.com/lspproxy/lspproxy/internal/config"
 	"github.com/lspproxy/lspproxy/internal/dashboard"
-	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/internal/writeup"
 	"github.com/lspproxy/lspproxy/testcase"
@@ -34,6 +33,7 @@ func newMinimizeCommand() *cobra.Command {
 	}
 	server := bindServerFlags(cmd)
 	out := cmd.Flags().String("out", "", "`file` for the small case, or a folder, ending in /, for a whole finding")
+	config.OwnSetting(cmd, "out")
 	limit := cmd.Flags().Duration("time", 0, "stop after this long with the best so far (default: no limit)")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts := server()
@@ -61,7 +61,7 @@ func newMinimizeCommand() *cobra.Command {
 			return err
 		}
 		if !m.Finished {
-			warn(cmd, "stopped early: minimize "+*out+" to go on")
+			warn(cmd, "stopped early. To go on: "+shellWords(withServer([]string{"lspproxy", "minimize", *out, "--out", *out}, opts)))
 		}
 		result := minimizeResult{*out, m.Result.Signature, m.Result.Title, m.Case.Bytes(), len(m.Case.Steps), m.Finished}
 		return printResult(cmd, result, func(w io.Writer) {
@@ -82,16 +82,6 @@ func checkMinimize(paths []string, out string, limit time.Duration) error {
 		return errors.New("minimize needs --out FILE for the small case")
 	case limit < 0:
 		return errors.New("--time cannot be negative")
-	}
-	to, err := os.Stat(out)
-	if err != nil {
-		return nil
-	}
-	if entries, _ := os.ReadDir(out); len(entries) > 0 && !outdir.IsFinding(out) {
-		return fmt.Errorf("--out %s holds other files: name a new folder, such as %s", out, filepath.Join(out, "bug")+"/")
-	}
-	if from, err := os.Stat(paths[0]); err == nil && os.SameFile(from, to) && !to.IsDir() && filepath.Ext(out) != ".json" {
-		return fmt.Errorf("--out %s would overwrite the recording: name another file", out)
 	}
 	return nil
 }

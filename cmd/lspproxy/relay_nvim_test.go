@@ -12,8 +12,8 @@ import (
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/fuzzcore"
 	"github.com/lspproxy/lspproxy/internal/capturetest"
-	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/internal/realtool"
+	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/recorder"
 )
 

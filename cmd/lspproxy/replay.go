@@ -35,6 +35,9 @@ func newReplayCommand() *cobra.Command {
 		defer stop()
 		replayed, err := triage.ReplayAll(ctx, paths, opts)
 		if err != nil {
+			if !wantsJSON(cmd) {
+				printReplayed(cmd.OutOrStdout(), replayed)
+			}
 			return err
 		}
 		for i, r := range replayed {
@@ -65,7 +68,8 @@ func printReplayed(w io.Writer, replayed []triage.Replayed) {
 			fmt.Fprintf(w, "    %s\n", strings.TrimSpace(dashboard.Printable(line)))
 		}
 	}
-	if len(replayed)-statuses[""] > 1 {
-		fmt.Fprintf(w, "\nFindings: %d fixed, %d remain, %d fail in another way\n", statuses[triage.Fixed], statuses[triage.Remains], statuses[triage.Changed])
+	if len(replayed) > statuses[""] {
+		fmt.Fprintf(w, "\nOn %s: %d fixed, %d remaining, %d failing in another way\n",
+			dashboard.Printable(replayed[0].Server), statuses[triage.Fixed], statuses[triage.Remains], statuses[triage.Changed])
 	}
 }

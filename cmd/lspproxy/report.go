@@ -20,9 +20,10 @@ func newReportCommand() *cobra.Command {
 		Args:    cobra.MaximumNArgs(1),
 	}
 	file := cmd.Flags().String("html", "", "`file` to write (default OUT/report.html)")
+	campaign := bindCampaign(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		out := append(args, defaultOut)[0]
-		page, err := report.HTML(out)
+		out := campaign(args)
+		page, err := report.HTML(out, logger(cmd))
 		if err != nil {
 			return err
 		}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lspproxy/lspproxy/internal/config"
 	"github.com/lspproxy/lspproxy/internal/habits"
 	"github.com/lspproxy/lspproxy/internal/syntax"
 	"github.com/lspproxy/lspproxy/seedgen"
@@ -27,6 +28,7 @@ func newSeedsCommand() *cobra.Command {
 		RunE: writeSeeds,
 	}
 	cmd.Flags().String("out", "", "`folder` to write the seeds into")
+	config.OwnSetting(cmd, "out")
 	cmd.Flags().Bool("watch", false, "go on with new and growing sessions until interrupted")
 	return cmd
 }
@@ -71,7 +73,7 @@ func writeSeeds(cmd *cobra.Command, paths []string) error {
 
 // eachInput saves the seeds at paths, and under --watch those that follow.
 func eachInput(cmd *cobra.Command, paths []string, save func(seedgen.Input) (added int, err error)) error {
-	log := slog.New(messageHandler{cmd})
+	log := logger(cmd)
 	if watch, _ := cmd.Flags().GetBool("watch"); !watch {
 		inputs, err := seedgen.Seeds(cmd.Context(), paths, log)
 		for i := 0; i < len(inputs) && err == nil; i++ {

@@ -24,9 +24,13 @@ func bindServerFlags(cmd *cobra.Command) func() executor.Options {
 	harness := flags.Bool("harness", false, "give an AFL++ build each case as one buffer, under its fork server")
 	off := flags.StringSlice("no-oracle", nil, "do not look for this `outcome`: panic, memory, protocol or desync")
 	return func() executor.Options {
-		opts := executor.Options{
-			HangTimeout: *hangTimeout, MemoryLimit: int64(memory), AllowCommands: *allowed, Harness: *harness,
-			Log: slog.New(messageHandler{cmd}),
+		opts := executor.Options{AllowCommands: *allowed, Harness: *harness, Log: logger(cmd)}
+		// Left at zero, a limit can come from the finding that is run.
+		if flags.Changed("hang-timeout") {
+			opts.HangTimeout = *hangTimeout
+		}
+		if flags.Changed("memory-limit") {
+			opts.MemoryLimit = int64(memory)
 		}
 		for _, name := range *off {
 			opts.NoOracles = append(opts.NoOracles, executor.Outcome(name))
@@ -47,6 +51,20 @@ func bindCoverageFlags(cmd *cobra.Command) func() executor.Options {
 		return opts
 	}
 }
+
+// withServer adds to a command line what the user said about the server, and a
+// finding does not keep.
+func withServer(words []string, opts executor.Options) []string {
+	for _, name := range opts.AllowCommands {
+		words = append(words, "--allow-command", name)
+	}
+	if len(opts.Command) > 0 {
+		words = append(append(words, "--"), opts.Command...)
+	}
+	return words
+}
+
+func logger(cmd *cobra.Command) *slog.Logger { return slog.New(messageHandler{cmd}) }
 
 // interruptible returns a context that the first Ctrl-C ends. A second one ends
 // the program.

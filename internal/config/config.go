@@ -56,6 +56,9 @@ func Apply(cmd *cobra.Command) error {
 		if cmd.HasParent() {
 			keys = []string{cmd.Name() + "." + flag.Name, flag.Name}
 		}
+		if flag.Annotations[ownSetting] != nil {
+			keys = keys[:1]
+		}
 		if value, source := lookUp(keys, file, path); value != nil {
 			if err := set(flag, value); err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", source, err))
@@ -63,6 +66,13 @@ func Apply(cmd *cobra.Command) error {
 		}
 	})
 	return errors.Join(errs...)
+}
+
+const ownSetting = "own-setting"
+
+// OwnSetting keeps the general setting from a flag that means something else in cmd.
+func OwnSetting(cmd *cobra.Command, flag string) {
+	cmd.Flags().Lookup(flag).Annotations = map[string][]string{ownSetting: {"true"}}
 }
 
 // userFile returns the settings file that the user has chosen, or "".

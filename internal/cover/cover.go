@@ -48,8 +48,8 @@ type Result struct {
 
 // Measure runs each input once, and more often to find the smallest corpus.
 func Measure(ctx context.Context, opts Options) (Result, error) {
-	if entries, _ := os.ReadDir(opts.Out); len(entries) > 0 {
-		return Result{}, fmt.Errorf("%s is not empty: name a new folder with --out", opts.Out)
+	if entries, err := os.ReadDir(opts.Out); len(entries) > 0 || err != nil && !os.IsNotExist(err) {
+		return Result{}, fmt.Errorf("%s is not an empty folder: name a new folder with --out", opts.Out)
 	}
 	cases, err := read(ctx, &opts)
 	if err != nil {
@@ -95,7 +95,7 @@ func read(ctx context.Context, opts *Options) ([]*testcase.Case, error) {
 	if len(cases) == 0 {
 		return nil, errors.New("there is nothing to measure: the paths hold no session, case or source file")
 	}
-	choice, err := servers.Choose(opts.Server.Command, cases)
+	choice, err := servers.Choose(opts.Server.Command, cases, opts.Server.Log)
 	if err != nil {
 		return nil, err
 	}

@@ -121,7 +121,7 @@ func (s *Server) time(ctx context.Context, target *executor.Target, p preset.Pre
 			s.StartSeconds, started = time.Since(started).Seconds(), time.Now()
 		}
 	}
-	if s.Coverage = target.Coverage().Total(); s.Coverage == 0 {
+	if s.Coverage = target.Coverage().Total(); s.Coverage == 0 && (s.Mode == "afl" || s.Mode == "counters") {
 		s.Advice = append([]string{"Its counters stay empty: the code that answers is not instrumented. Build all of it with the flags, or use --coverage breakpoints."}, s.Advice...)
 	}
 	return nil

@@ -8,6 +8,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/lspproxy/lspproxy/internal/filelock"
 	"github.com/lspproxy/lspproxy/internal/jsonfile"
@@ -66,6 +68,8 @@ func Lock(dir string) (*Folder, error) {
 		if err := Check(dir); err != nil {
 			return nil, err
 		}
+	} else if entries, _ := os.ReadDir(dir); slices.ContainsFunc(entries, isForeign) {
+		return nil, fmt.Errorf("%s holds other files, and no campaign: name a new folder with --out", dir)
 	}
 	lock, err := filelock.Try(filepath.Join(dir, ".lock"))
 	switch {
@@ -75,6 +79,11 @@ func Lock(dir string) (*Folder, error) {
 		return nil, fmt.Errorf("cannot write to %s: %w: name another folder with --out", dir, errors.Unwrap(err))
 	}
 	return &Folder{dir: dir, lock: lock}, nil
+}
+
+// isForeign is false for what a campaign leaves, which a CI cache may restore alone.
+func isForeign(entry fs.DirEntry) bool {
+	return !strings.HasPrefix(entry.Name(), ".") && !slices.Contains([]string{"corpus", "coverage", "findings", "cache"}, entry.Name())
 }
 
 // Read decodes the saved status, if there is one.

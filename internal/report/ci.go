@@ -24,12 +24,22 @@ type Check = triage.Replayed
 func Checks(findings []triage.Finding) (checks []Check) {
 	for _, f := range findings {
 		stack, _ := os.ReadFile(filepath.Join(f.Path, writeup.StackFile)) // Not all have one.
+		if f.Fixed {
+			f.Outcome = executor.OK
+		}
 		checks = append(checks, Check{
 			Path: f.Path, Outcome: f.Outcome, Phase: f.Phase, Signature: f.Signature, Title: f.Title, Stack: string(stack), Detail: f.Detail, Known: f.Known,
 		})
 	}
 	return checks
 }
+
+// Unfinished stands for the checks of a run that did not get to its end.
+func Unfinished() []Check {
+	return []Check{{Path: "run", Title: "lspproxy did not finish: see its log"}}
+}
+
+func isUnfinished(c Check) bool { return c.Outcome == "" }
 
 func explain(c Check) string { return writeup.Visible(strings.TrimSpace(c.Detail + "\n" + c.Stack)) }
 
@@ -39,7 +49,7 @@ type object = map[string]any
 func SARIF(checks []Check) ([]byte, error) {
 	rules, results := []object{}, []object{}
 	for _, c := range checks {
-		if c.Outcome == executor.OK {
+		if c.Outcome == executor.OK || isUnfinished(c) {
 			continue
 		}
 		if !slices.ContainsFunc(rules, func(rule object) bool { return rule["id"] == c.Outcome }) {
@@ -61,10 +71,12 @@ func SARIF(checks []Check) ([]byte, error) {
 		}
 		results = append(results, result)
 	}
-	return json.MarshalIndent(object{
-		"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0",
-		"runs": []object{{"tool": object{"driver": object{"name": "lspproxy", "rules": rules}}, "results": results}},
-	}, "", "  ")
+	finished := !slices.ContainsFunc(checks, isUnfinished)
+	run := object{"tool": object{"driver": object{"name": "lspproxy", "rules": rules}}, "invocations": []object{{"executionSuccessful": finished}}}
+	if finished {
+		run["results"] = results // An empty list would say that all is fixed.
+	}
+	return json.MarshalIndent(object{"$schema": "https://json.schemastore.org/sarif-2.1.0.json", "version": "2.1.0", "runs": []object{run}}, "", "  ")
 }
 
 // sarifText escapes what SARIF would read as a placeholder or a link.
@@ -96,6 +108,7 @@ type junitSuite struct {
 	Tests    int         `xml:"tests,attr"`
 	Failures int         `xml:"failures,attr"`
 	Skipped  int         `xml:"skipped,attr"`
+	Errors   int         `xml:"errors,attr"`
 	Cases    []junitCase `xml:"testcase"`
 }
 
@@ -104,6 +117,7 @@ type junitCase struct {
 	Class   string        `xml:"classname,attr"`
 	Failure *junitProblem `xml:"failure"`
 	Skipped *junitProblem `xml:"skipped"`
+	Error   *junitProblem `xml:"error"`
 }
 
 type junitProblem struct {
@@ -122,6 +136,8 @@ func JUnit(checks []Check) ([]byte, error) {
 		test := junitCase{Name: cmp.Or(c.Path, "no findings"), Class: "lspproxy"}
 		switch {
 		case c.Outcome == executor.OK:
+		case isUnfinished(c):
+			test.Error, suite.Errors = &junitProblem{Message: c.Title}, suite.Errors+1
 		case c.Known:
 			test.Skipped, suite.Skipped = &junitProblem{Message: "known: " + c.Title}, suite.Skipped+1
 		default:

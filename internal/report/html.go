@@ -8,6 +8,7 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -50,12 +51,12 @@ type yield struct {
 }
 
 // HTML returns the page for the campaign in a folder. It has no script, and loads nothing.
-func HTML(out string) ([]byte, error) {
+func HTML(out string, log *slog.Logger) ([]byte, error) {
 	var p page
 	if err := outdir.Read(out, &p.Status); err != nil {
 		return nil, err
 	}
-	findings, err := triage.CampaignFindings(out)
+	findings, err := triage.CampaignFindings(out, log)
 	if err != nil {
 		return nil, err
 	}

@@ -51,7 +51,7 @@ func hostileCampaign(t *testing.T) string {
 
 func TestMarkupStaysTextInChromium(t *testing.T) {
 	chromium := realtool.Need(t, "chromium", "chromium-browser", "google-chrome")
-	page, err := HTML(hostileCampaign(t))
+	page, err := HTML(hostileCampaign(t), nil)
 	path := filepath.Join(t.TempDir(), "report.html")
 	if err != nil || os.WriteFile(path, page, 0o600) != nil {
 		t.Fatal(err)
@@ -76,7 +76,7 @@ func TestMarkupStaysTextInChromium(t *testing.T) {
 }
 
 func TestReportsForCIParse(t *testing.T) {
-	findings, err := triage.CampaignFindings(hostileCampaign(t))
+	findings, err := triage.CampaignFindings(hostileCampaign(t), nil)
 	if err != nil {
 		t.Fatal(err)
 	}

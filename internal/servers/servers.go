@@ -8,7 +8,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"log/slog"
 	"maps"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -33,7 +35,7 @@ type Choice struct {
 
 // Choose returns the server that the user gave, or else the one that the cases
 // were recorded with.
-func Choose(given []string, cases []*testcase.Case) (Choice, error) {
+func Choose(given []string, cases []*testcase.Case, log *slog.Logger) (Choice, error) {
 	origins := map[string][]testcase.Origin{}
 	for _, c := range cases {
 		if name := Name(c.Origin.Command); name != "" {
@@ -53,7 +55,20 @@ func Choose(given []string, cases []*testcase.Case) (Choice, error) {
 	if err != nil {
 		return Choice{}, err
 	}
+	// Another build would give other results, and might seem to have fixed a bug.
+	if was, is := choice.Origin.Command[0], choice.Command[0]; log != nil && filepath.Base(was) != was && !sameProgram(was, is) {
+		log.Warn(fmt.Sprintf("running the %s on PATH, and not the recorded %q: to run that, name it after --", is, was))
+	}
 	return selecting(choice, cases, names)
+}
+
+func sameProgram(a, b string) bool {
+	var files [2]os.FileInfo
+	for i, name := range []string{a, b} {
+		path, _ := exec.LookPath(name)
+		files[i], _ = os.Stat(path) // A missing one is like no other.
+	}
+	return a == b || os.SameFile(files[0], files[1])
 }
 
 // Name is the same for every version and location of a server.
@@ -99,8 +114,8 @@ func anchor(command []string) []string {
 	return slices.Concat(command[:i], []string{script}, command[i+1:])
 }
 
-// relocate points a flag such as --compile-commands-dir=ROOT/build at the scratch
-// workspace. The program and its scripts stay where they are.
+// relocate points a flag such as --compile-commands-dir=ROOT/build, in one word or
+// two, at the scratch workspace. The program and its scripts stay where they are.
 func relocate(command []string, root string) []string {
 	if len(root) <= 1 {
 		return command
@@ -108,6 +123,8 @@ func relocate(command []string, root string) []string {
 	for i, arg := range command[1:] {
 		if flag, rest, ok := strings.Cut(arg, "="+root); ok && (rest == "" || rest[0] == '/') {
 			command[i+1] = flag + "=" + testcase.Root + rest
+		} else if rest, ok := strings.CutPrefix(arg, root); ok && (rest == "" || rest[0] == '/') && strings.HasSuffix(command[i], "dir") {
+			command[i+1] = testcase.Root + rest
 		}
 	}
 	return command

@@ -59,7 +59,7 @@ func TestChoose(t *testing.T) {
 		{name: "given, unknown and ambiguous", given: []string{"new"}, cases: []*testcase.Case{cpp, golang}, err: "name only its inputs"},
 		{name: "only source files", cases: []*testcase.Case{recordedWith("go")}, err: "name it after --"},
 	} {
-		choice, err := Choose(tt.given, tt.cases)
+		choice, err := Choose(tt.given, tt.cases, nil)
 		if tt.err != "" || err != nil {
 			if err == nil || tt.err == "" || !strings.Contains(err.Error(), tt.err) {
 				t.Errorf("%s: got the error %v, want %q", tt.name, err, tt.err)

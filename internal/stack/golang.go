@@ -80,13 +80,15 @@ func goWhat(message string) string {
 }
 
 func goroutines(lines []string) (all []goroutine) {
-	call := ""
+	call, indent := "", ""
 	for _, line := range lines {
 		if _, heading, ok := strings.Cut(line, "goroutine "); ok && strings.HasSuffix(line, "]:") {
 			_, state, _ := strings.Cut(heading, "[")
 			all, call = append(all, goroutine{state: state}), ""
+			// The runtime indents a stack that is part of a panic's message.
+			indent = line[:len(line)-len(strings.TrimLeft(line, "\t"))]
 		}
-		if len(all) == 0 {
+		if line = strings.TrimPrefix(line, indent); len(all) == 0 || line == "" {
 			continue
 		}
 		g := &all[len(all)-1]

@@ -31,6 +31,9 @@ func faults() []fault {
 		{"SPIN", hover, (*server).spin},
 		{"HOG", hover, (*server).hog},
 		{"RECOVER", hover, (*server).recovers},
+		{"WHIM", hover, func(s *server, id json.RawMessage) { // It never says the same twice.
+			send(object{"id": id, "error": object{"code": -32000 - len(s.received), "message": strings.Repeat("no ", len(s.received))}})
+		}},
 		{"SHAPE", hover, gives(object{"contents": 5})},
 		{"FAR", hover, gives(object{"contents": "", "range": object{"start": position{Line: 9000}, "end": position{Line: 9001}}})},
 		{"TWICE", hover, func(_ *server, id json.RawMessage) { reply(id, nil); reply(id, nil) }},

@@ -38,7 +38,8 @@ func (l *Lab) Confirm(ctx context.Context, journal Journal, seen *executor.Resul
 	if seen.Outcome == executor.Protocol {
 		want.Signature = seen.Signature
 	}
-	if seen.Outcome != executor.Crash {
+	certain := seen.Outcome == executor.Crash || seen.Outcome == executor.Panic
+	if !certain {
 		// Most such suspicions are only slow cases, or a server that has not caught up.
 		longest = min(longest, 2)
 	}
@@ -52,7 +53,7 @@ func (l *Lab) Confirm(ctx context.Context, journal Journal, seen *executor.Resul
 			return l.Repeat(ctx, c, want, 1)
 		}
 		runs := 1
-		if seen.Outcome == executor.Crash {
+		if certain || seen.Outcome == executor.Protocol {
 			runs = flakyRuns
 		}
 		var err error

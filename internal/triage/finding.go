@@ -1,12 +1,14 @@
 package triage
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/internal/jsonfile"
@@ -41,6 +43,10 @@ type Finding struct {
 	Steps     int  `json:"steps"`
 	// Server is the name and version of the server that failed.
 	Server string `json:"server"`
+	// Limits are those that it failed under.
+	Limits Limits `json:"limits"`
+	// Fixed is set if a later build of the campaign's server does not have it.
+	Fixed bool `json:"fixed,omitempty"`
 	// Detail explains an oracle's finding.
 	Detail string   `json:"detail,omitempty"`
 	Stacks []string `json:"stacks"`
@@ -48,6 +54,20 @@ type Finding struct {
 	Aliases []string `json:"aliases,omitempty"`
 	// Known is set by [Known.Mark], and not stored.
 	Known bool `json:"known,omitempty"`
+}
+
+// Limits are the options that decide whether a case fails.
+type Limits struct {
+	HangSeconds float64 `json:"hangSeconds"`
+	MemoryBytes int64   `json:"memoryBytes"`
+	Harness     bool    `json:"harness,omitempty"`
+}
+
+// under returns the options with these limits, where they name none.
+func (l Limits) under(opts executor.Options) executor.Options {
+	opts.HangTimeout = cmp.Or(opts.HangTimeout, time.Duration(l.HangSeconds*float64(time.Second)))
+	opts.MemoryLimit, opts.Harness = cmp.Or(opts.MemoryLimit, l.MemoryBytes), opts.Harness || l.Harness
+	return opts
 }
 
 // ReadFinding reads the finding in a folder.
@@ -58,11 +78,14 @@ func ReadFinding(folder string) (Finding, error) {
 	return f, err
 }
 
-// WriteFinding makes a folder the finding for some evidence.
+// WriteFinding gives the finding in a folder new evidence, or starts one there.
 func WriteFinding(folder string, e Evidence) (Finding, error) {
-	f := Finding{Path: folder}
-	f.count(e.Result)
-	err := f.adopt(e)
+	f, err := ReadFinding(folder)
+	if err != nil {
+		f = Finding{Path: folder}
+		f.count(e.Result)
+	}
+	err = f.adopt(e)
 	return f, err
 }
 
@@ -95,6 +118,7 @@ func (f *Finding) adopt(e Evidence) error {
 	f.Signature, f.Title, f.Outcome, f.Detail = e.Result.Signature, e.Result.Title, e.Result.Outcome, e.Result.Detail
 	f.Phase, f.Confirmed, f.Flaky, f.Failed, f.Runs = e.Phase, e.Phase != "", 0 < e.Failed && e.Failed < e.Runs, e.Failed, e.Runs
 	f.Minimized, f.Bytes, f.Steps, f.Server = e.Minimized, e.Case.Bytes(), len(e.Case.Steps), writeup.Version(e)
+	f.Limits, f.Fixed = Limits{e.Server.HangTimeout.Seconds(), e.Server.MemoryLimit, e.Server.Harness}, false
 	return f.save()
 }
 

@@ -1,6 +1,7 @@
 package triage
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -29,7 +30,7 @@ func Reproduce(ctx context.Context, path string, opts executor.Options) (*Lab, E
 	if err != nil {
 		return nil, Evidence{}, err
 	}
-	choice, err := servers.Choose(opts.Command, cases)
+	choice, err := servers.Choose(opts.Command, cases, opts.Log)
 	if err != nil {
 		return nil, Evidence{}, err
 	}
@@ -38,14 +39,14 @@ func Reproduce(ctx context.Context, path string, opts executor.Options) (*Lab, E
 		c.Origin = choice.Origin // The result must find the server that it fails on.
 	}
 	opts.Command = choice.Command
-	lab := NewLab(opts)
+	lab := NewLab(was.Limits.under(opts))
 	e, err := lab.failure(ctx, c, was, flakyRuns)
 	switch {
 	case errors.Is(err, context.Canceled):
 		err = errors.New("interrupted before it had failed, so nothing was written")
 	case err != nil:
 		err = fmt.Errorf("%s: %w", path, err)
-	case e.Result == nil:
+	case e.Result.Outcome == executor.OK:
 		err = fmt.Errorf("%s does not make %s fail in %d runs, so there is nothing to minimise: name the server that fails after --",
 			path, servers.Name(choice.Command), flakyRuns)
 	default:
@@ -64,8 +65,11 @@ func IsFolder(path string) bool {
 // progress of each smaller case. It writes a case to a file, and a finding to a folder.
 func (l *Lab) MinimizeTo(ctx context.Context, e Evidence, out string, limit time.Duration, progress func(*testcase.Case)) (Minimized, error) {
 	m := Minimized{Case: e.Case, Result: e.Result, progress: progress}
-	// Saving now finds a bad path before the work is done.
-	if err := save(out, e); err != nil {
+	existing, err := checkOut(out, e.Result)
+	if err == nil && !existing {
+		err = save(out, e) // This finds a bad path before the work is done.
+	}
+	if err != nil {
 		return m, err
 	}
 	limited := ctx
@@ -74,15 +78,36 @@ func (l *Lab) MinimizeTo(ctx context.Context, e Evidence, out string, limit time
 		limited, cancel = context.WithTimeout(ctx, limit)
 		defer cancel()
 	}
-	m, err := l.Minimize(limited, m)
-	final := Evidence{}
-	if err == nil && IsFolder(out) {
-		final, _ = l.Conclude(ctx, m) // If it is interrupted, the case is still worth saving.
+	if m, err = l.Minimize(limited, m); !IsFolder(out) {
+		return m, errors.Join(err, save(out, Evidence{Case: m.Case}))
 	}
-	if final.Result == nil {
+	final, _ := l.Conclude(context.WithoutCancel(ctx), m) // If it fails, the case is still worth saving.
+	switch {
+	case final.Result != nil:
+	case existing:
+		return m, cmp.Or(err, fmt.Errorf("the smaller case does not fail again, so %s is unchanged", out))
+	default:
 		final = l.Unconfirmed(m.Case, m.Result, nil)
 	}
 	return m, errors.Join(err, save(out, final))
+}
+
+// checkOut lets a result replace only a case, or the finding that it is.
+func checkOut(out string, failed *executor.Result) (existing bool, err error) {
+	entries, _ := os.ReadDir(out)
+	if info, _ := os.Stat(out); info == nil || len(entries) == 0 && (info.IsDir() || info.Size() == 0) {
+		return false, nil
+	}
+	if !IsFolder(out) {
+		if _, err := testcase.Load(out); err != nil {
+			return false, fmt.Errorf("--out %s would replace a file that is no case: name another", out)
+		}
+		return true, nil
+	}
+	if was, err := ReadFinding(out); err != nil || !was.Has(failed.Signature) {
+		return false, fmt.Errorf("--out %s holds other files: name a new folder", out)
+	}
+	return true, nil
 }
 
 func save(out string, e Evidence) (err error) {

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io/fs"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -25,8 +26,9 @@ type Store struct {
 	counted map[*Finding]bool
 }
 
-// OpenStore reads the findings in dir, which need not exist yet.
-func OpenStore(dir string) (*Store, error) {
+// OpenStore reads the findings in dir, which need not exist yet. One that is damaged
+// is a warning to log, which may be nil.
+func OpenStore(dir string, log *slog.Logger) (*Store, error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -39,7 +41,7 @@ func OpenStore(dir string) (*Store, error) {
 		switch f, err := ReadFinding(filepath.Join(dir, entry.Name())); {
 		case errors.Is(err, fs.ErrNotExist): // It is written last, so this one was cut short.
 		case err != nil:
-			return nil, err
+			cmp.Or(log, slog.Default()).Warn("skipping a finding: " + err.Error())
 		default:
 			s.findings = append(s.findings, &f)
 		}
@@ -48,11 +50,11 @@ func OpenStore(dir string) (*Store, error) {
 }
 
 // CampaignFindings lists the findings of the campaign in a folder.
-func CampaignFindings(out string) ([]Finding, error) {
+func CampaignFindings(out string, log *slog.Logger) ([]Finding, error) {
 	if err := outdir.Check(out); err != nil {
 		return nil, err
 	}
-	s, err := OpenStore(outdir.Findings(out))
+	s, err := OpenStore(outdir.Findings(out), log)
 	if err != nil {
 		return nil, err
 	}
@@ -68,7 +70,7 @@ func (s *Store) List() []Finding {
 		list[i] = *f
 	}
 	rank := func(f Finding) int {
-		if !f.Confirmed {
+		if !f.Confirmed || f.Fixed {
 			return len(gravity)
 		}
 		return slices.Index(gravity, f.Outcome)
@@ -117,7 +119,7 @@ func (s *Store) Add(e Evidence) error {
 		}
 		return err
 	}
-	if f.count(e.Result); e.Phase != "" && !f.Confirmed {
+	if f.count(e.Result); e.Phase != "" && (!f.Confirmed || f.Fixed) {
 		return f.adopt(e)
 	}
 	return f.save()
@@ -138,24 +140,35 @@ func (s *Store) Replace(signature string, e Evidence) error {
 	same.Count, same.Aliases = same.Count+f.Count, slices.Concat(same.Aliases, f.Aliases, []string{f.Signature})
 	same.addStacks(f.Stacks...)
 	err := same.save()
-	if !same.Confirmed {
+	if !same.Confirmed || same.Fixed || e.Case.Bytes() < same.Bytes {
 		err = same.adopt(e)
 	}
 	if err != nil {
 		return err
 	}
 	s.findings = slices.DeleteFunc(s.findings, func(other *Finding) bool { return other == f })
-	delete(s.counted, f)
 	return os.RemoveAll(f.Path)
 }
 
-// Flush saves the counts.
+// MarkFixed notes that a finding's case no longer fails.
+func (s *Store) MarkFixed(signature string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if f := s.find(signature); f != nil {
+		f.Fixed, s.counted[f] = true, true
+	}
+}
+
+// Flush saves the counts, and forgets the findings that the user has taken away.
 func (s *Store) Flush() error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	s.findings = slices.DeleteFunc(s.findings, func(f *Finding) bool { return !outdir.IsFinding(f.Path) })
 	var errs []error
-	for f := range s.counted {
-		errs = append(errs, f.save())
+	for _, f := range s.findings {
+		if s.counted[f] {
+			errs = append(errs, f.save())
+		}
 	}
 	clear(s.counted)
 	return errors.Join(errs...)

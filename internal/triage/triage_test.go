@@ -36,7 +36,7 @@ func TestTheShortestEndOfAJournalIsFound(t *testing.T) {
 
 func filled(t *testing.T, evidence ...Evidence) *Store {
 	t.Helper()
-	store, _ := OpenStore(t.TempDir())
+	store, _ := OpenStore(t.TempDir(), nil)
 	for _, e := range evidence {
 		if err := store.Add(e); err != nil {
 			t.Fatal(err)
@@ -50,7 +50,7 @@ func checkSaved(t *testing.T, store *Store) {
 	if err := store.Flush(); err != nil {
 		t.Fatal(err)
 	}
-	if again, err := OpenStore(store.dir); err != nil || !reflect.DeepEqual(again.List(), store.List()) {
+	if again, err := OpenStore(store.dir, nil); err != nil || !reflect.DeepEqual(again.List(), store.List()) {
 		t.Errorf("reopened, the store gives other findings or the error %v", err)
 	}
 }

@@ -25,7 +25,11 @@ func markdown(e Evidence) string {
 	var b strings.Builder
 	fmt.Fprintf(&b, "# %s\n\n", prose(e.Result.Title))
 	fmt.Fprintf(&b, "- Server: %s\n", code(Version(e)))
-	if args := e.Server.Command[1:]; len(args) > 0 {
+	command := e.Server.Command
+	if e.Transcript != nil && len(e.Transcript.Runs) > 0 {
+		command = e.Transcript.Runs[0].Command // with what a preset has added
+	}
+	if args := command[1:]; len(args) > 0 {
 		fmt.Fprintf(&b, "- Arguments: %s\n", code(withPlainRoot(strings.Join(args, " "))))
 	}
 	fmt.Fprintf(&b, "- Reproduces: %s\n", Rate(e.Failed, e.Runs))

@@ -242,8 +242,11 @@ def verdict(plan: Plan, command: list[str], folder: Path) -> str | None:
             editor.root.mkdir()
             editor.play(last if evidence.get("differs") else None)
     except FailureError as failure:
-        if failure.outcome == "crash" and not editors[0].replies and plan["outcome"] != "crash":
-            raise OSError(failure) from None
+        answered = any("await" in event for event in plan["runs"][0]["events"])
+        if answered and not editors[0].replies and not plan["runs"][0]["buffer"]:
+            raise OSError(f"{failure} before it had initialised") from None
+        if (failure.outcome == "crash") != (plan["outcome"] == "crash"):
+            return f"it fails in another way: {failure}"
         return str(failure)
     if editors[0].quoted():
         return f"the server wrote {evidence['quote']}"

@@ -52,7 +52,7 @@ func (w *Watcher) Hang(pid int) stack.Sample {
 	}
 	p := &probe{watcher: w, tid: tid}
 	w.mu.Lock()
-	following := w.following
+	following := w.following && (w.server == pid || w.host != nil)
 	w.probe = p
 	w.mu.Unlock()
 	// No thread can block SIGSTOP, and the watcher does not pass it on.

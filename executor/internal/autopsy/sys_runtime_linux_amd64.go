@@ -60,8 +60,8 @@ func isShell(pid int) bool {
 
 // Interrupt asks a server to print its stack and end.
 func Interrupt(p *launch.Process) {
-	if runtimeOf(p.PID()) == node {
-		_ = unix.Kill(p.PID(), unix.SIGINT) // It may just have ended.
+	if runtimeOf(p.Serving()) == node {
+		_ = unix.Kill(p.Serving(), unix.SIGINT) // It may just have ended.
 	} else {
 		p.Abort()
 	}

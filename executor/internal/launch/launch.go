@@ -32,6 +32,8 @@ type Spec struct {
 	// MemoryLimit bounds, in bytes, the resident memory of the server and its
 	// children, not counting mapped files. Zero means no limit.
 	MemoryLimit int64
+	// AtLimit, if set, gets a moment with a server that is about to be killed for that.
+	AtLimit func(*Process)
 	// Log receives details for debugging. Nil discards them.
 	Log *slog.Logger
 

@@ -64,7 +64,7 @@ func (p *Process) startWithin(spec Spec, stdio [3]*os.File, fences []fence) erro
 	}
 	spec.Log.Debug("server started", "program", spec.Command[0], "pid", p.sys.pid, "unenforced", l.gaps)
 	go p.wait()
-	go p.watch(spec.MemoryLimit)
+	go p.watch(spec.MemoryLimit, spec.AtLimit)
 	return nil
 }
 

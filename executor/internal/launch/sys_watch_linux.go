@@ -14,6 +14,8 @@ const (
 	// recheckDelay outlasts a fork on its way to exec, during which the
 	// parent's memory is counted twice.
 	recheckDelay = 20 * time.Millisecond
+	// A last look takes at most lookTime, and may let a small limit be passed up to leastRoom.
+	lookTime, leastRoom = 4 * time.Second, 2 << 30
 	// busyWindow spans several scheduler ticks, so that a spinning thread
 	// stands out.
 	busyWindow = 50 * time.Millisecond
@@ -22,7 +24,7 @@ const (
 )
 
 // watch keeps the list of processes fresh and enforces the memory limit.
-func (p *Process) watch(limit int64) {
+func (p *Process) watch(limit int64, atLimit func(*Process)) {
 	ticker := time.NewTicker(watchInterval)
 	defer ticker.Stop()
 	for {
@@ -39,7 +41,25 @@ func (p *Process) watch(limit int64) {
 			p.sys.mu.Lock()
 			p.sys.outOfMemory = true
 			p.sys.mu.Unlock()
+			p.lastLook(atLimit)
 			p.Kill()
+			return
+		}
+	}
+}
+
+// lastLook ends early for a server that has grown by half as much again.
+func (p *Process) lastLook(look func(*Process)) {
+	if look == nil {
+		return
+	}
+	most, done := p.survey()*3/2, make(chan struct{})
+	go func() { look(p); close(done) }()
+	for deadline := time.Now().Add(lookTime); time.Now().Before(deadline) && p.survey() < max(most, leastRoom); {
+		select {
+		case <-done:
+			return
+		case <-time.After(recheckDelay):
 		}
 	}
 }

@@ -149,6 +149,9 @@ func (s *Store) OpenLog(build string) ([]Record, error) {
 	return records, err
 }
 
+// Queue saves a case without a line in the log, so that the next run starts with it.
+func (s *Store) Queue(hash string, c *testcase.Case) error { return s.cases.Save(hash+".json", c) }
+
 // Add records a run, and saves its case if the record says that it is kept.
 func (s *Store) Add(c *testcase.Case, r Record) error {
 	if r.Kept {
