@@ -19,12 +19,15 @@ const (
 	minSlice, maxSlice = 2 * time.Second, 30 * time.Second
 	// lastSlice is for the crash that ends a run.
 	lastSlice = time.Minute
+	// A finding is left for the next run after this many slices in a row without gain.
+	maxStalls = 4
 )
 
 // A shrinking is one finding's minimisation, between its slices.
 type shrinking struct {
 	state      triage.Minimized
 	spent      time.Duration
+	stalls     int
 	busy, over bool
 }
 
@@ -113,13 +116,18 @@ func (w *worker) shrinkOne(ctx context.Context, f triage.Finding, job *shrinking
 	if err == nil && state.Case != nil {
 		state, err = w.lab.Minimize(limited, state)
 	}
+	failed := err != nil || state.Case == nil
+	stalled := !failed && !state.Finished && state.Case.Bytes() == f.Bytes && len(state.Case.Steps) == f.Steps
 	w.mu.Lock()
-	job.state, job.over = state, err != nil || state.Case == nil || state.Finished
+	if job.stalls++; !stalled {
+		job.stalls = 0
+	}
+	job.state, job.over = state, failed || state.Finished || job.stalls == maxStalls
 	w.mu.Unlock()
 	if err != nil && ctx.Err() == nil {
 		w.log.Warn(fmt.Sprintf("cannot minimise %s: %v", f.Path, err))
 	}
-	if err != nil || state.Case == nil || !state.Finished && state.Case.Bytes() == f.Bytes && len(state.Case.Steps) == f.Steps {
+	if failed || stalled {
 		return nil
 	}
 	late, release := w.withOvertime(ctx, overtime)

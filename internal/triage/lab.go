@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"sync"
 
 	"github.com/lspproxy/lspproxy/executor"
@@ -109,6 +110,9 @@ func (l *Lab) Measure(ctx context.Context, e Evidence, runs int) (Evidence, erro
 		var again Evidence
 		again, err = l.Repeat(ctx, e.Case, want, 1)
 		e.Failed, e.Runs = e.Failed+again.Failed, e.Runs+again.Runs
+		if again.Result != nil && again.Result.Stack != "" && e.Result.Stack == "" {
+			e.Result, e.Transcript = again.Result, again.Transcript
+		}
 	}
 	if ctx.Err() != nil {
 		err = nil // The rate is only less exact.
@@ -149,9 +153,15 @@ type Want struct {
 func (w Want) in(result *executor.Result) *executor.Result {
 	for _, f := range result.Failures() {
 		alike := w.Outcome == "" || f.Outcome == w.Outcome || f.Outcome.Fatal() && w.Outcome.Fatal()
-		if w.Signature == "" && alike || f.Outcome == w.Outcome && f.Signature == w.Signature {
+		if w.Signature == "" && alike || f.Outcome == w.Outcome && (f.Signature == w.Signature || mayBe(f, w.Signature)) {
 			return f
 		}
 	}
 	return nil
+}
+
+// mayBe reports whether a failure could have the signature, had its stack and that
+// one's both been caught. A server at its memory limit cannot always be made to wait.
+func mayBe(f *executor.Result, signature string) bool {
+	return f.Outcome == executor.Memory && (f.Stack == "" || !strings.Contains(signature, " in "))
 }

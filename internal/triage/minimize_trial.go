@@ -66,6 +66,9 @@ func (t *trial) match(result *executor.Result) *executor.Result {
 		if t.seeks(failure.Outcome) && failure.Signature == t.best.Result.Signature {
 			return failure
 		}
+		if t.seeks(failure.Outcome) && mayBe(failure, t.best.Result.Signature) {
+			return t.best.Result
+		}
 	}
 	return nil
 }
@@ -108,12 +111,12 @@ func (t *trial) try(ctx context.Context, c *testcase.Case) (result *executor.Res
 	return result, err
 }
 
-// suitsShortcut says that a used process pays off, and can be trusted, where only
-// text has changed.
+// suitsShortcut says that a used process pays off, and can be trusted, where the
+// same files are there.
 func (t *trial) suitsShortcut(c *testcase.Case) bool {
 	best := t.best.Case
 	return t.seeks(executor.Desync) ||
-		len(c.Steps) == len(best.Steps) && len(c.Files) == len(best.Files) && affinity.Process(c) == affinity.Process(best)
+		len(c.Files) == len(best.Files) && affinity.Process(c) == affinity.Process(best)
 }
 
 func (t *trial) tryShortcut(ctx context.Context, c *testcase.Case) (*executor.Result, error) {

@@ -58,7 +58,7 @@ type Tracer interface {
 type Exit struct {
 	Code        int    // -1 after a signal
 	Signal      string // such as "SIGSEGV"; empty after a normal exit
-	OutOfMemory bool   // killed for passing Spec.MemoryLimit
+	OutOfMemory bool   // ended for passing Spec.MemoryLimit
 }
 
 // Process is a running server. Its methods are safe for concurrent use.

@@ -157,10 +157,9 @@ func (p *Process) wait() {
 	p.sys.mu.Lock()
 	defer p.sys.mu.Unlock()
 	p.sys.tree, p.sys.cpu = nil, max(p.sys.cpu, e.CPU)
-	p.exit = Exit{Code: e.Status.ExitStatus()}
+	p.exit = Exit{Code: e.Status.ExitStatus(), OutOfMemory: p.sys.outOfMemory}
 	if e.Status.Signaled() {
 		p.exit.Signal = signalName(e.Status.Signal())
-		p.exit.OutOfMemory = p.sys.outOfMemory && e.Status.Signal() == syscall.SIGKILL
 	}
 	close(p.done)
 }
