@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -153,18 +154,37 @@ func tellMessage(step *testcase.Step, state *testcase.State) (a Action) {
 		a.Words = append(a.Words, " with ", rest)
 	}
 	end := ")."
-	if i := slices.IndexFunc(places, func(p testcase.Place) bool { return p.Fault != "" }); i >= 0 {
-		end += " The position that is sent is " + faults[places[i].Fault] + ", so the request may be invalid."
+	invalid := ""
+	for _, place := range places {
+		invalid = cmp.Or(invalid, faults[place.Fault])
+	}
+	if hasInverted(step.Params) {
+		invalid = "the range is sent with its start and end swapped"
+	}
+	if invalid != "" {
+		end += " But " + invalid + ", which an editor would rarely do: use the script."
 	}
 	a.Words = append(a.Words, end)
 	return a
 }
 
 var faults = map[testcase.Fault]string{
-	testcase.PastLine:   "past the end of this line",
-	testcase.PastEnd:    "past the end of the file",
-	testcase.InsideChar: "inside this character",
-	testcase.Inverted:   "a range with its ends swapped",
+	testcase.PastLine:   "the position that is sent lies past the end of this line",
+	testcase.PastEnd:    "the position that is sent lies past the end of the file",
+	testcase.InsideChar: "the position that is sent lies inside this character",
+}
+
+// hasInverted goes by the offsets, which can change their order as a text shrinks.
+func hasInverted(params any) bool {
+	switch v := params.(type) {
+	case []any:
+		return slices.ContainsFunc(v, hasInverted)
+	case map[string]any:
+		start, _ := v["start"].(testcase.Place)
+		end, isRange := v["end"].(testcase.Place)
+		return isRange && start.Offset > end.Offset || hasInverted(slices.Collect(maps.Values(v)))
+	}
+	return false
 }
 
 // plainParams returns the parameters that the story does not tell otherwise.

@@ -43,3 +43,16 @@ func TestALargeCaseGivesAReportThatFitsAnIssue(t *testing.T) {
 		t.Errorf("the report has %d bytes", len(got))
 	}
 }
+
+func TestAnInvalidRangeIsNotToldAsASelection(t *testing.T) {
+	for offset, want := range map[int]bool{0: true, 2: false} {
+		span := map[string]any{"start": testcase.Place{Path: "a", Offset: 1}, "end": testcase.Place{Path: "a", Offset: offset}}
+		story := Story(&testcase.Case{
+			Files: []testcase.File{{Path: "a", Text: "text"}},
+			Steps: []testcase.Step{{Op: testcase.OpRequest, Method: "m", Params: map[string]any{"range": span}}},
+		})
+		if words := strings.Join(story[0].Words, ""); strings.Contains(words, "swapped") != want {
+			t.Errorf("a range from 1 to %d is told as %q", offset, words)
+		}
+	}
+}
