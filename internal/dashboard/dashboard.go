@@ -57,7 +57,7 @@ func New(out io.Writer) *View {
 func (v *View) Write(p []byte) (int, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
-	io.WriteString(v.out, v.erase())
+	_, _ = io.WriteString(v.out, v.erase())
 	return v.out.Write(p)
 }
 
@@ -87,7 +87,7 @@ func (v *View) Update(s fuzzcore.Status) {
 	}
 	width, height := v.size()
 	lines := render(s, speed, width-1, height-1)
-	io.WriteString(v.out, v.erase()+strings.Join(lines, "\n")+"\n")
+	_, _ = io.WriteString(v.out, v.erase()+strings.Join(lines, "\n")+"\n")
 	v.drawn = len(lines)
 }
 

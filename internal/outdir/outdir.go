@@ -18,9 +18,10 @@ import (
 const (
 	// Marker holds a campaign's status, and tells its folder from any other.
 	Marker = "campaign.json"
-	// FindingFile marks a finding's folder, and CaseFile is the case in it.
+	// FindingFile marks a finding's folder.
 	FindingFile = "finding.json"
-	CaseFile    = "case.json"
+	// CaseFile is the case in a finding's folder.
+	CaseFile = "case.json"
 )
 
 // The format's version covers the whole folder.

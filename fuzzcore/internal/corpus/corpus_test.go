@@ -28,7 +28,7 @@ func TestAStoreSurvivesATornLog(t *testing.T) {
 				t.Fatal(err)
 			}
 		}
-		store.log.WriteString(`{"hash":"cut sho`)
+		_, _ = store.log.WriteString(`{"hash":"cut sho`)
 		store.Close()
 	}
 	store, _, _ := Open(dir)

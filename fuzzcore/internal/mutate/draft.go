@@ -71,7 +71,7 @@ func (d *draft) proposeFor(source *stage1.Source) (text.Edit, bool) {
 			break
 		}
 		if e, ok := d.Engine.changes[i].propose(d.Engine, d.r, source); ok {
-			d.Mutant.changes = append(d.Mutant.changes, i)
+			d.changes = append(d.changes, i)
 			return e, true
 		}
 	}
@@ -88,7 +88,7 @@ func (d *draft) proposeMany(n int) []text.Edit {
 			break
 		}
 		if slices.ContainsFunc(edits, func(other text.Edit) bool { return e.Start <= other.End && other.Start <= e.End }) {
-			d.Mutant.changes = d.Mutant.changes[:len(d.Mutant.changes)-1]
+			d.changes = d.changes[:len(d.changes)-1]
 			continue
 		}
 		edits = append(edits, e)

@@ -31,13 +31,12 @@ type Scene struct {
 }
 
 // add appends an operation and returns its label.
-func (s *Scene) add(step testcase.Step, pair Pair) int {
+func (s *Scene) add(step testcase.Step, pair Pair) {
 	if step.Op == testcase.OpRequest {
 		step.ID = s.newID()
 		s.Pairs[step.ID] = pair
 	}
 	s.Case.Append(step)
-	return step.ID
 }
 
 func (s *Scene) newID() int {
