@@ -2,6 +2,7 @@ package executor
 
 import (
 	"fmt"
+	"sync"
 
 	"github.com/lspproxy/lspproxy/executor/internal/coverage"
 	"github.com/lspproxy/lspproxy/executor/internal/feature"
@@ -39,4 +40,33 @@ func (c Coverage) Functions() ([]Function, error) {
 		return nil, fmt.Errorf("coverage by %s cannot name functions: choose another mode with --coverage", c.Mode())
 	}
 	return lister.Functions()
+}
+
+// lastCoverage is read from a process as it ends, because counters end with it.
+type lastCoverage struct {
+	mu       sync.Mutex
+	probe    coverage.Probe // nil once nobody would take the result
+	features []uint64
+}
+
+func (l *lastCoverage) from(probe coverage.Probe) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.probe = probe
+}
+
+func (l *lastCoverage) collect() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.probe != nil {
+		l.features = l.probe.Collect()
+	}
+}
+
+func (l *lastCoverage) take() []uint64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	features := l.features
+	l.features = nil
+	return features
 }

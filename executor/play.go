@@ -82,7 +82,7 @@ func (s *server) run(ctx context.Context, c *testcase.Case, limit time.Duration,
 	}
 	p.conclude(result)
 	if s.probe != nil {
-		result.Features = s.probe.Collect()
+		result.Features = append(s.probe.Collect(), s.last.take()...)
 	}
 	cpu := s.process.CPU()
 	result.CPU, s.cpu = cpu-s.cpu, cpu

@@ -37,6 +37,7 @@ type server struct {
 	watch
 	readiness
 	interruption
+	last lastCoverage
 
 	info         *ServerInfo
 	capabilities map[string]any
@@ -138,7 +139,11 @@ func (s *server) launch(covered bool) error {
 	}
 	spec, s.watcher = autopsy.Watch(spec)
 	if covered {
+		if s.target.coverage.Mode() == "counters" {
+			s.watcher.AtExit(s.last.collect)
+		}
 		s.process, s.probe, err = s.target.coverage.Start(spec)
+		s.last.from(s.probe)
 	} else {
 		spec.AtLimit = s.interrupt
 		s.process, err = launch.Start(spec)
@@ -195,7 +200,7 @@ func (s *server) configure(settings map[string]any) {
 
 // kill ends the process and returns its stderr.
 func (s *server) kill() (stderr string) {
-	if s.conn != nil {
+	if s.last.from(nil); s.conn != nil {
 		stderr = s.conn.Close()
 	}
 	s.conn, s.spent = nil, true

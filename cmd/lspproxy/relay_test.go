@@ -112,8 +112,9 @@ func TestBothSidesWriteBeforeTheyRead(t *testing.T) {
 	// The server reads nothing until its output is taken, while the editor writes.
 	r := startRelay(t, "sh", "-c", "head -c 3000000 /dev/zero; head -c 3000000 /dev/zero >&2; cat >/dev/null")
 	r.echo(t, bytes.NewReader(make([]byte, 3_000_000)))
-	if r.stderr.Len() != 3_000_000 {
-		t.Errorf("%d bytes of stderr arrived", r.stderr.Len())
+	// On a slow machine the relay may add that its recorder has fallen behind.
+	if n := bytes.Count(r.stderr.Bytes(), []byte{0}); n != 3_000_000 {
+		t.Errorf("%d bytes of stderr arrived", n)
 	}
 }
 

@@ -23,7 +23,7 @@ func render(s fuzzcore.Status, speed float64, width, height int) []string {
 		"",
 		fmt.Sprintf("  cases     %s   %.1f/s", Grouped(s.Cases), speed),
 		fmt.Sprintf("  coverage  %s by %s   %s beyond the seeds", Grouped(s.Coverage.Total), s.Coverage.Mode, Grouped(beyondSeeds(s))),
-		fmt.Sprintf("  corpus    %s   %s", Grouped(s.Corpus), stability(s)),
+		strings.TrimRight(fmt.Sprintf("  corpus    %s   %s", Grouped(s.Corpus), stability(s)), " "),
 		fmt.Sprintf("  findings  %d", s.Findings),
 	}
 	if rows := min(chartHeight, height-len(lines)-3); rows >= 2 {

@@ -161,7 +161,7 @@ func (w Want) in(result *executor.Result) *executor.Result {
 }
 
 // mayBe reports whether a failure could have the signature, had its stack and that
-// one's both been caught. A server at its memory limit cannot always be made to wait.
+// one's both been caught. That of a server that is still at work cannot always be had.
 func mayBe(f *executor.Result, signature string) bool {
-	return f.Outcome == executor.Memory && (f.Stack == "" || !strings.Contains(signature, " in "))
+	return (f.Outcome == executor.Memory || f.Outcome == executor.Hang) && (f.Stack == "" || !strings.Contains(signature, " in "))
 }

@@ -139,7 +139,7 @@ func (l *Lab) replay(ctx context.Context, c *testcase.Case, was Finding) (Replay
 		r.Status = Fixed
 	case r.Outcome == executor.OK:
 		r.Status = Unseen
-	case was.Has(r.Signature):
+	case was.Has(r.Signature), r.Outcome == was.Outcome && mayBe(e.Result, was.Signature):
 		r.Status = Remains
 	default:
 		r.Status = Changed

@@ -16,6 +16,9 @@ func Watch(spec launch.Spec) (launch.Spec, *Watcher) {
 // A Watcher follows one server.
 type Watcher struct{}
 
+// AtExit does nothing.
+func (*Watcher) AtExit(func()) {}
+
 // Death returns no stack.
 func (*Watcher) Death() stack.Sample { return stack.Sample{} }
 

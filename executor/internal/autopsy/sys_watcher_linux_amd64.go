@@ -36,6 +36,7 @@ type Watcher struct {
 	native           bool
 	death            stack.Sample
 	probe            *probe
+	atExit           func()
 }
 
 // Watch returns spec with a watcher for the server that it will start.
@@ -44,6 +45,10 @@ func Watch(spec launch.Spec) (launch.Spec, *Watcher) {
 	spec.Env, spec.Tracer = environment(spec.Env), w
 	return spec, w
 }
+
+// AtExit has f called as the server ends, while its memory can still be read. Call
+// it before the server starts. A build with a sanitizer is not followed that far.
+func (w *Watcher) AtExit(f func()) { w.atExit = f }
 
 // Executed is for a tracer that takes the watcher's place, since a thread can
 // have only one. It says that the server's process has begun a program.
@@ -142,8 +147,19 @@ func (w *Watcher) stopped(tid int, signal unix.Signal, event int) {
 	case unix.PTRACE_EVENT_EXEC:
 		// A shell is followed for the sake of the program that it may become.
 		w.native = runtimeOf(tid) == native
-		if w.following = w.native || isShell(tid); !w.following {
+		w.following = w.native || isShell(tid)
+		switch {
+		case w.atExit != nil && w.native:
+			_ = ptrace(unix.PTRACE_SETOPTIONS, tid, unix.PTRACE_O_TRACECLONE|unix.PTRACE_O_TRACEEXEC|unix.PTRACE_O_TRACEEXIT)
+		case w.following:
+		case w.atExit != nil && runtimeOf(tid) == managed:
+			_ = ptrace(unix.PTRACE_SETOPTIONS, tid, unix.PTRACE_O_TRACEEXEC|unix.PTRACE_O_TRACEEXIT) // One thread keeps the memory.
+		default:
 			request = unix.PTRACE_DETACH
+		}
+	case unix.PTRACE_EVENT_EXIT:
+		if tid == w.server {
+			w.atExit()
 		}
 	}
 	_ = ptrace(request, tid, uintptr(deliver))

@@ -30,7 +30,7 @@ type Scene struct {
 	nextID     int
 }
 
-// add appends an operation and returns its label.
+// add appends an operation, and labels it if it is a request.
 func (s *Scene) add(step testcase.Step, pair Pair) {
 	if step.Op == testcase.OpRequest {
 		step.ID = s.newID()
