@@ -64,12 +64,13 @@ func TestWhatIsNoFinding(t *testing.T) {
 	pastEnd.Params.(object)["position"] = testcase.Place{Path: "a.txt", Fault: testcase.PastEnd}
 	target := open(t, Options{})
 	for name, c := range map[string]*testcase.Case{
-		"a healthy server":      editing("fine", append(tokensThenDelta(), typing("é\r\n"), hover(0), formatting())...),
-		"an invalid place":      editing("RECOVER", pastEnd),
-		"missing parameters":    editing("OVERLAP", about("textDocument/formatting", "a.txt")),
-		"an unadvertised one":   editing("fine", at("textDocument/definition", "a.txt", 0)),
-		"a text that says it":   editing("bad panic: runtime error: x", hover(0)),
-		"after malformed bytes": editing("SHAPE", testcase.Step{Op: testcase.OpRaw, Bytes: []byte("junk\r\n")}, hover(0)),
+		"a healthy server":         editing("fine", append(tokensThenDelta(), typing("é\r\n"), hover(0), formatting())...),
+		"unsaved lines at a close": editing("", typing("THIRD\n\n"), testcase.Step{Op: testcase.OpClose, Path: "a.txt"}),
+		"an invalid place":         editing("RECOVER", pastEnd),
+		"missing parameters":       editing("OVERLAP", about("textDocument/formatting", "a.txt")),
+		"an unadvertised one":      editing("fine", at("textDocument/definition", "a.txt", 0)),
+		"a text that says it":      editing("bad panic: runtime error: x", hover(0)),
+		"after malformed bytes":    editing("SHAPE", testcase.Step{Op: testcase.OpRaw, Bytes: []byte("junk\r\n")}, hover(0)),
 	} {
 		if got := mustRun(t, target.Replay, c); got.Outcome != OK {
 			t.Errorf("%s gives %s, %q", name, got.Outcome, got.Signature)

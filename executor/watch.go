@@ -101,7 +101,8 @@ func (s *server) takeFaults() []fault {
 // document returns what is known of the file at uri, as it was after so many changes.
 func (s *server) document(uri string, changes int) (doc oracle.Document, open bool) {
 	path, _ := workspace.Relative(s.scratch.root, uri)
-	if s.documents[path] == nil || changes != s.changes {
+	// While a close waits for its barrier, the state has already let go of the text.
+	if _, kept := s.state.Open[path]; !kept || s.documents[path] == nil || changes != s.changes {
 		return oracle.Document{URI: uri}, s.documents[path] != nil
 	}
 	return oracle.NewDocument(uri, s.mapper(path)), true

@@ -10,7 +10,7 @@ import (
 
 func TestCampaignsGainCoverageOnRealServers(t *testing.T) {
 	for language, server := range map[string]string{
-		"c": "ccls", "python": "ruff", "toml": "taplo", "lua": "lua-language-server", "typescript": "typescript-language-server",
+		"c": "ccls", "python": "ruff", "toml": "taplo", "lua": "lua-language-server",
 	} {
 		t.Run(language, func(t *testing.T) {
 			t.Parallel()

@@ -24,7 +24,7 @@ func TestTapSeesEveryStream(t *testing.T) {
 			seen[stream] += string(data)
 		},
 	}.Run(t.Context())
-	if err != nil || exit != (Exit{Status: 3}) || stdout.String() != "PING" || stderr.String() != "log" {
+	if err != nil || exit != (Exit{Status: 3, Dismissed: true}) || stdout.String() != "PING" || stderr.String() != "log" {
 		t.Errorf("exit %v, stdout %q, stderr %q, error %v", exit, &stdout, &stderr, err)
 	}
 	mu.Lock()

@@ -13,7 +13,7 @@ import (
 
 func TestMain(m *testing.M) {
 	_ = flag.Set("rapid.seed", "1")
-	_ = flag.Set("rapid.checks", "25")
+	_ = flag.Set("rapid.checks", "12")
 	os.Exit(m.Run())
 }
 

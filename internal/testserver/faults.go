@@ -24,6 +24,7 @@ func faults() []fault {
 	gives := func(result any) func(*server, json.RawMessage) {
 		return func(_ *server, id json.RawMessage) { reply(id, result) }
 	}
+	third := object{"start": position{Line: 2}, "end": position{Line: 2}}
 	edit := object{"range": firstBytes(2), "newText": ""}
 	return []fault{
 		{"BOOM", hover, func(s *server, _ json.RawMessage) { s.hoverPanics() }},
@@ -41,6 +42,7 @@ func faults() []fault {
 		{"LOST", hover, func(*server, json.RawMessage) {
 			fmt.Fprintln(os.Stderr, "thread 'worker' panicked at src/hover.rs:7:1:\nno node")
 		}},
+		{"THIRD", "textDocument/documentSymbol", gives([]any{object{"name": "on the third line", "kind": 12, "range": third, "selectionRange": third}})},
 		{"OVERLAP", "textDocument/formatting", gives([]any{edit, edit})},
 		{"TOKEN", "textDocument/semanticTokens/full", gives(object{"data": []int{9000, 0, 1, 0, 0}})},
 		{"DELTA", "textDocument/semanticTokens/full/delta", gives(object{"edits": []any{object{"start": 0, "deleteCount": 5}}})},
