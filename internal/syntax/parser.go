@@ -109,7 +109,7 @@ func (p *Parser) Parse(lang *Language, src string) *Tree {
 		}
 	}
 	if next.tree == nil {
-		next.tree, next.state = base.tree.shift(edit, src).findHeader(lang, src), max(guessed, base.state)
+		next.tree, next.state = base.tree.Shift(edit, src).findHeader(lang, src), max(guessed, base.state)
 	}
 	p.recent[to] = next
 	return next.tree

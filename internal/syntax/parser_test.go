@@ -84,7 +84,7 @@ func TestTreesOfCorruptTextAreSound(t *testing.T) {
 		for range 150 {
 			before, e := p.Parse(lang, src), randomEdit(r, src)
 			src = e.Apply(src)
-			checkTree(t, before.shift(e, src), src)
+			checkTree(t, before.Shift(e, src), src)
 			checkTree(t, p.Parse(lang, src), src)
 		}
 	}

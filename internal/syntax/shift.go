@@ -2,9 +2,9 @@ package syntax
 
 import "github.com/lspproxy/lspproxy/internal/text"
 
-// shift approximates the tree of src, the text after an edit, without parsing.
+// Shift approximates the tree of src, the text after an edit, without parsing.
 // The nodes that the edit touches give way to tokens, and the rest only move.
-func (t *Tree) shift(e text.Edit, src string) *Tree {
+func (t *Tree) Shift(e text.Edit, src string) *Tree {
 	holder := t.At(e.Start)
 	for holder > 0 && (t.IsLeaf(holder) || t.Nodes[holder].End < e.End) {
 		holder = t.Nodes[holder].Parent

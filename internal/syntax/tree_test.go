@@ -95,7 +95,7 @@ func TestAtAndSignatures(t *testing.T) {
 func TestShiftKeepsWhatTheEditSpares(t *testing.T) {
 	const src = "a (b c) [d]"
 	e := text.Edit{Start: 5, End: 6, Text: "{x y"}
-	if got, want := outline(Tokenize(src).shift(e, e.Apply(src)), e.Apply(src), 0),
+	if got, want := outline(Tokenize(src).Shift(e, e.Apply(src)), e.Apply(src), 0),
 		"source<a parentheses<( b braces<{ x y>! )>! brackets<[ d ]>>"; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

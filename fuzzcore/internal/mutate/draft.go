@@ -32,6 +32,8 @@ type draft struct {
 	text    string
 	source  *stage1.Source // of text as it was when last needed
 	changed [][2]int
+	// edits are all that were followed, in order.
+	edits []text.Edit
 }
 
 func (m *Mutator) newDraft(p *Parent) *draft {
@@ -108,7 +110,7 @@ func (d *draft) few() int {
 
 // follow applies an edit to the draft's idea of the document.
 func (d *draft) follow(e text.Edit) {
-	d.text = e.Apply(d.text)
+	d.text, d.edits = e.Apply(d.text), append(d.edits, e)
 	d.changed = slices.DeleteFunc(slices.Clone(d.changed), func(span [2]int) bool { return span[1] >= e.Start && span[0] < e.End })
 	for i, span := range d.changed {
 		if span[0] >= e.End {
@@ -159,7 +161,35 @@ func (d *draft) tree() *syntax.Tree {
 	if d.text == d.source.Text {
 		return d.source.Tree
 	}
+	if tree := d.patchedTree(); tree != nil {
+		return tree
+	}
 	return d.parse(d.source.Lang, d.text)
+}
+
+// patchedTree spares the parser edits that lie far apart: it would go over all
+// between them, and recover from each one's errors. It is nil for any others.
+func (d *draft) patchedTree() *syntax.Tree {
+	const near = 256
+	source, typed := d.parent.source, 0
+	for _, e := range d.edits {
+		typed += len(e.Text)
+	}
+	if len(d.edits) < 2 || !source.Tree.HasGrammar() || len(text.Diff(source.Text, d.text).Text) < typed+near {
+		return nil
+	}
+	tree, content := source.Tree, source.Text
+	for _, e := range d.edits {
+		if !e.Fits(content) {
+			return nil // They were made to another document.
+		}
+		content = e.Apply(content)
+		tree = tree.Shift(e, content)
+	}
+	if content != d.text {
+		return nil
+	}
+	return tree
 }
 
 func (d *draft) scene(tree *syntax.Tree) *stage2.Scene {

@@ -81,7 +81,10 @@ func newCode(d *draft) bool {
 	e := text.Edit{Start: len(d.text), End: len(d.text)}
 	for range d.few() + d.r.IntN(3) {
 		program := stage1.Generate(d.r, lang, d.pool)
-		e.Text += "\n" + program[d.parser.Parse(lang, program).HeaderEnd():]
+		if lang.Prelude != "" { // Such a language allows its header only at the top.
+			program = program[d.parser.Parse(lang, program).HeaderEnd():]
+		}
+		e.Text += "\n" + program
 	}
 	if d.chance(0.6) {
 		e.Start = d.source.From
