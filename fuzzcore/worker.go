@@ -18,8 +18,6 @@ import (
 )
 
 const (
-	// batchSize mutants share the parse of their parent.
-	batchSize = 8
 	// restartCost is charged to a case that brings the server down, so that the
 	// schedule steers away from known failures.
 	restartCost = time.Second
@@ -138,7 +136,7 @@ func (w *worker) runBatch(ctx context.Context) error {
 		return nil
 	}
 	parent := w.mutator.Prepare(w.parent)
-	for range batchSize {
+	for range w.engine.Strategy.Batch() {
 		if survived, err := w.runMutant(ctx, entry, parent); !survived || err != nil {
 			return err // After a failure, its siblings are likely to fail too.
 		}

@@ -37,3 +37,18 @@ func (t *Tree) Shift(e text.Edit, src string) *Tree {
 	}
 	return newTree(nodes, t.kinds)
 }
+
+// Append returns the tree of t's text followed by that of more, which is in the
+// same grammar. That is quicker than parsing the two together.
+func (t *Tree) Append(more *Tree) *Tree {
+	offset, before := t.Nodes[0].End, len(t.Nodes)-1
+	nodes := append(make([]Node, 0, before+len(more.Nodes)), t.Nodes...)
+	nodes[0].End += more.Nodes[0].End
+	for _, n := range more.Nodes[1:] {
+		if n.Start, n.End = n.Start+offset, n.End+offset; n.Parent > 0 {
+			n.Parent += before
+		}
+		nodes = append(nodes, n)
+	}
+	return newTree(nodes, t.kinds)
+}

@@ -2,6 +2,7 @@ package syntax
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 
@@ -123,5 +124,15 @@ func TestDiffOfLongTexts(t *testing.T) {
 		if !e.Fits(before) || e.Apply(before) != made.Apply(before) || len(e.Text) > len(made.Text) {
 			t.Fatalf("found %+v for %+v", e, made)
 		}
+	}
+}
+
+func TestAppendingGivesTheTreeOfBothTexts(t *testing.T) {
+	lang, p := ByName("c"), NewParser()
+	defer p.Close()
+	const first, second = "int a;\n", "void f() { g(1); }\n"
+	got, want := p.Parse(lang, first).Append(p.Parse(lang, second)), p.Parse(lang, first+second)
+	if !slices.Equal(got.Nodes, want.Nodes) {
+		t.Errorf("got %v, want %v", got.Nodes, want.Nodes)
 	}
 }

@@ -12,7 +12,7 @@ import (
 )
 
 // BenchmarkBothStages times the full strategy on 5 KB and on 50 KB of C++, with
-// each parent prepared once for eight mutants, as in a campaign.
+// each parent prepared once for a batch of mutants, as in a campaign.
 func BenchmarkBothStages(b *testing.B) {
 	cases := recorded(b, "clangd")
 	m := newMutator(b, "full", &cases)
@@ -30,13 +30,13 @@ func BenchmarkBothStages(b *testing.B) {
 			}
 			started := time.Now()
 			parent := m.Prepare(opened("a.cpp", "cpp", content.String()))
-			for range 8 {
+			for range m.Strategy.Batch() {
 				m.Mutate(parent)
 			}
 			spent[i] += time.Since(started) * time.Duration(size) / time.Duration(content.Len())
 		}
 	}
-	b.ReportMetric(spent[0].Seconds()*1000/float64(8*batches), "ms/5KB")
+	b.ReportMetric(spent[0].Seconds()*1000/float64(m.Strategy.Batch()*batches), "ms/5KB")
 	b.ReportMetric(float64(spent[1])/float64(spent[0]), "50KB/5KB")
 }
 

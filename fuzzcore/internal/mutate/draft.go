@@ -2,6 +2,7 @@ package mutate
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/choose"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/stage1"
@@ -167,15 +168,24 @@ func (d *draft) tree() *syntax.Tree {
 	return d.parse(d.source.Lang, d.text)
 }
 
-// patchedTree spares the parser edits that lie far apart: it would go over all
-// between them, and recover from each one's errors. It is nil for any others.
+// patchedTree spares the parser what it does slowly: new code at the end, edits
+// that bring in only a few tokens, and those that lie far apart, with all between
+// them. It is nil for any others.
 func (d *draft) patchedTree() *syntax.Tree {
-	const near = 256
+	const few, near = 40, 256 // bytes
 	source, typed := d.parent.source, 0
+	if !source.Tree.HasGrammar() || d.Strategy.style != stage2.Living {
+		return nil
+	}
 	for _, e := range d.edits {
 		typed += len(e.Text)
 	}
-	if len(d.edits) < 2 || !source.Tree.HasGrammar() || len(text.Diff(source.Text, d.text).Text) < typed+near {
+	if added, ok := strings.CutPrefix(d.text, source.Text); ok && typed > few {
+		if more := d.parse(source.Lang, added); more.HasGrammar() {
+			return source.Tree.Append(more)
+		}
+	}
+	if typed > few && len(text.Diff(source.Text, d.text).Text) < typed+near {
 		return nil
 	}
 	tree, content := source.Tree, source.Text

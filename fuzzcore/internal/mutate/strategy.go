@@ -32,6 +32,15 @@ func (s Strategy) UsesInputs() bool { return s.generate == nil }
 // baselines do only what their papers describe.
 func (s Strategy) Adapts() bool { return s.UsesInputs() }
 
+// Batch is how many mutants share the parse of their parent. Beside a fresh process
+// for each, that parse costs nothing, and more parents get a turn.
+func (s Strategy) Batch() int {
+	if s.FreshProcess {
+		return 8
+	}
+	return 16
+}
+
 func strategies() []Strategy {
 	onePass := []scenario{{name: "two stages", share: 1, play: twoStages}}
 	return []Strategy{
