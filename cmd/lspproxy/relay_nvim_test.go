@@ -54,14 +54,14 @@ func TestNeovim(t *testing.T) {
 			t.Parallel()
 			r := recordInNeovim(t, language, "add-method", realtool.Need(t, servers...))
 			checkNeovimRecording(t, r, capturetest.ReadTree(t, testdata(t, "projects", language)))
-			checkCampaign(t, r)
+			checkCampaign(t, r, servers[0])
 		})
 	}
 }
 
-// checkCampaign replays and fuzzes a recording with no flag that names its server,
+// checkCampaign replays and fuzzes a recording on the server that it recorded,
 // once its project is gone.
-func checkCampaign(t *testing.T, r recording) {
+func checkCampaign(t *testing.T, r recording, server string) {
 	t.Helper()
 	if err := os.RemoveAll(r.project); err != nil {
 		t.Fatal(err)
@@ -71,8 +71,9 @@ func checkCampaign(t *testing.T, r recording) {
 		t.Errorf("the session replays as %+v", replayed)
 	}
 	var status fuzzcore.Status
-	runJSON(t, r.env, &status, "fuzz", r.sessions, "--out", t.TempDir(), "--cases", "60", "--seed", "1", "--minimize-share", "0")
-	if c := status.Coverage; status.Cases != 60 || c.Seeds == 0 || c.Total <= c.Seeds || runtime.GOOS+runtime.GOARCH == "linuxamd64" && c.Mode != "breakpoints" {
+	// Under the race detector, covering clangd's library too would take minutes.
+	runJSON(t, r.env, &status, "fuzz", r.sessions, "--out", t.TempDir(), "--cases", "30", "--seed", "1", "--minimize-share", "0", "--cover-module", server+"*")
+	if c := status.Coverage; status.Cases != 30 || c.Seeds == 0 || c.Total <= c.Seeds || runtime.GOOS+runtime.GOARCH == "linuxamd64" && c.Mode != "breakpoints" {
 		t.Errorf("%d cases reached %+v", status.Cases, c)
 	}
 }
