@@ -74,7 +74,7 @@ func (w *worker) confirm(ctx context.Context, s suspect) (e triage.Evidence, err
 	}
 	started := time.Now()
 	w.charge(&w.spent.confirming, started.Add(-reserved)) // Other jobs must see it at once.
-	late, release := w.withOvertime(ctx, extra)
+	late, release := triage.Overtime(w.patient, ctx, extra)
 	defer release()
 	if e, err = w.lab.Confirm(late, s.journal, s.seen); err != nil {
 		e, err = triage.Evidence{}, w.postpone(s)
@@ -99,13 +99,6 @@ func (c *campaign) postpone(s suspect) error {
 	}
 	c.log.Warn(fmt.Sprintf("a suspected %s is not confirmed yet: the same command tries it again", s.seen.Outcome))
 	return nil
-}
-
-// withOvertime goes on for a while after ctx, unless the user has ended it.
-func (w *worker) withOvertime(ctx context.Context, while time.Duration) (context.Context, context.CancelFunc) {
-	longer, cancel := context.WithCancel(w.patient)
-	release := context.AfterFunc(ctx, func() { time.AfterFunc(while, cancel) })
-	return longer, func() { release(); cancel() }
 }
 
 // dueForConfirmation counts a failure, and says whether it should be run again now.

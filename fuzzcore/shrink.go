@@ -130,7 +130,7 @@ func (w *worker) shrinkOne(ctx context.Context, f triage.Finding, job *shrinking
 	if failed || stalled {
 		return nil
 	}
-	late, release := w.withOvertime(ctx, overtime)
+	late, release := triage.Overtime(w.patient, ctx, overtime)
 	defer release()
 	e, err := w.lab.Conclude(late, state)
 	if err != nil || e.Result == nil {

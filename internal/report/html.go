@@ -129,7 +129,7 @@ func plot(curve []fuzzcore.Point, seeds int) (c chart) {
 	for _, p := range curve {
 		end, top = max(end, p.Seconds), max(top, p.Coverage)
 	}
-	step := roundStep(top, 1, 2, 5)
+	step := roundStep(top)
 	top = (top + step - 1) / step * step
 	y := func(coverage int) float64 { return plotHeight * (1 - float64(coverage)/float64(top)) }
 	for _, p := range curve {
@@ -142,18 +142,18 @@ func plot(curve []fuzzcore.Point, seeds int) (c chart) {
 	for end/float64(unit) > 150 && unit < 3600 {
 		unit *= 60
 	}
-	for n := 0; n <= int(end); n += unit * roundStep(int(end)/unit, 1, 2, 5) {
+	for n := 0; n <= int(end); n += unit * roundStep(int(end)/unit) {
 		c.X = append(c.X, tick{plotWidth * float64(n) / end, dashboard.Clock(float64(n))})
 	}
 	c.SeedsAt = y(min(seeds, top))
 	return c
 }
 
-// roundStep returns the least multiple of a power of ten that cuts total into at
+// roundStep returns the least of 1, 2 or 5 times a power of ten that cuts total into at
 // most six parts.
-func roundStep(total int, multiples ...int) int {
+func roundStep(total int) int {
 	for power := 1; ; power *= 10 {
-		for _, m := range multiples {
+		for _, m := range []int{1, 2, 5} {
 			if total/6 < m*power {
 				return m * power
 			}

@@ -73,7 +73,7 @@ func (t *trial) search(ctx context.Context) error {
 		err = nil
 	}
 
-	late, cancel := overtime(ctx, t.verificationTime())
+	late, cancel := Overtime(context.WithoutCancel(ctx), ctx, t.verificationTime())
 	defer cancel()
 	holds := func(i int) bool {
 		if i == 0 || err != nil {
@@ -97,9 +97,9 @@ func (t *trial) search(ctx context.Context) error {
 	return err
 }
 
-// overtime returns a context that ends a while after ctx.
-func overtime(ctx context.Context, while time.Duration) (context.Context, context.CancelFunc) {
-	late, cancel := context.WithCancel(context.WithoutCancel(ctx))
+// Overtime returns a context that ends a while after ctx, or at once with parent.
+func Overtime(parent, ctx context.Context, while time.Duration) (context.Context, context.CancelFunc) {
+	late, cancel := context.WithCancel(parent)
 	release := context.AfterFunc(ctx, func() { time.AfterFunc(while, cancel) })
 	return late, func() { release(); cancel() }
 }

@@ -79,3 +79,23 @@ func (l *Ledger) Forget(block int) bool {
 
 // Total counts the blocks that were ever seen.
 func (l *Ledger) Total() int { return l.total }
+
+// A Set is a ledger for features that are not numbered in advance. A forgotten one
+// maps to false, so that it still counts. Changes to it need a lock.
+type Set map[Feature]bool
+
+// Mark records features as seen.
+func (s Set) Mark(features []Feature) {
+	for _, f := range features {
+		s[f] = true
+	}
+}
+
+// Forget makes seen features news again.
+func (s Set) Forget(features []Feature) {
+	for _, f := range features {
+		if s[f] {
+			s[f] = false
+		}
+	}
+}

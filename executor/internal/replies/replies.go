@@ -33,14 +33,14 @@ const (
 // A Source holds the shapes that a campaign has seen.
 type Source struct {
 	mu       sync.Mutex
-	seen     map[feature.Feature]bool // false once forgotten
+	seen     feature.Set
 	variants map[string]int
 	members  map[string][]string
 }
 
 // New returns a source that has seen nothing.
 func New() *Source {
-	return &Source{seen: map[feature.Feature]bool{}, variants: map[string]int{}, members: map[string][]string{}}
+	return &Source{seen: feature.Set{}, variants: map[string]int{}, members: map[string][]string{}}
 }
 
 // Mode implements coverage.Source.
@@ -66,20 +66,14 @@ func (s *Source) Total() int {
 func (s *Source) Mark(features []feature.Feature) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, f := range features {
-		s.seen[f] = true
-	}
+	s.seen.Mark(features)
 }
 
 // Forget implements coverage.Source.
 func (s *Source) Forget(features []feature.Feature) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, f := range features {
-		if s.seen[f] {
-			s.seen[f] = false
-		}
-	}
+	s.seen.Forget(features)
 }
 
 // Close implements coverage.Source.

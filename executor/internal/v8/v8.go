@@ -40,13 +40,13 @@ type Source struct {
 	running sync.WaitGroup
 
 	mu      sync.Mutex
-	scripts map[string]*script       // by path
-	refused map[string]bool          // paths that have had their warning
-	seen    map[feature.Feature]bool // false once forgotten
+	scripts map[string]*script // by path
+	refused map[string]bool    // paths that have had their warning
+	seen    feature.Set
 }
 
 func newSource(log *slog.Logger) *Source {
-	return &Source{log: log, scripts: map[string]*script{}, refused: map[string]bool{}, seen: map[feature.Feature]bool{}}
+	return &Source{log: log, scripts: map[string]*script{}, refused: map[string]bool{}, seen: feature.Set{}}
 }
 
 // Open runs the command once, fenced in and without input, to see whether it
@@ -149,20 +149,14 @@ func (s *Source) Total() int {
 func (s *Source) Mark(features []feature.Feature) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, f := range features {
-		s.seen[f] = true
-	}
+	s.seen.Mark(features)
 }
 
 // Forget has blocks reported again.
 func (s *Source) Forget(features []feature.Feature) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for _, f := range features {
-		if s.seen[f] {
-			s.seen[f] = false
-		}
-	}
+	s.seen.Forget(features)
 }
 
 // Close waits until the sockets of the ended processes are gone.
