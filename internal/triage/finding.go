@@ -41,6 +41,9 @@ type Finding struct {
 	Minimized bool `json:"minimized"`
 	Bytes     int  `json:"bytes"`
 	Steps     int  `json:"steps"`
+	// Place is nil if no step is about a file. Its file is absolute, and is stored
+	// relative to the folder.
+	Place *writeup.Place `json:"place,omitempty"`
 	// Server is the name and version of the server that failed.
 	Server string `json:"server"`
 	// Limits are those that it failed under.
@@ -74,8 +77,26 @@ func (l Limits) under(opts executor.Options) executor.Options {
 func ReadFinding(folder string) (Finding, error) {
 	var f Finding
 	err := findingFormat.Read(filepath.Join(folder, outdir.FindingFile), &f)
-	f.Path = folder
+	f.Path, f.Place = folder, absolutePlace(folder, f.Place)
 	return f, err
+}
+
+// absolutePlace drops a place outside the folder, which may come from anyone.
+func absolutePlace(folder string, stored *writeup.Place) *writeup.Place {
+	folder, err := filepath.Abs(folder)
+	if stored == nil || err != nil || !filepath.IsLocal(stored.File) {
+		return nil
+	}
+	return &writeup.Place{File: filepath.Join(folder, stored.File), Line: max(1, stored.Line), Column: max(1, stored.Column)}
+}
+
+func storedPlace(folder string, place *writeup.Place) *writeup.Place {
+	folder, err := filepath.Abs(folder)
+	if place == nil || err != nil {
+		return nil
+	}
+	file, _ := filepath.Rel(folder, place.File) // Both are absolute.
+	return &writeup.Place{File: filepath.ToSlash(file), Line: place.Line, Column: place.Column}
 }
 
 // WriteFinding gives the finding in a folder new evidence, or starts one there.
@@ -109,9 +130,11 @@ func (f *Finding) addStacks(hashes ...string) {
 
 // adopt replaces the finding's evidence.
 func (f *Finding) adopt(e Evidence) error {
-	if err := writeup.Write(f.Path, e); err != nil {
+	place, err := writeup.Write(f.Path, e)
+	if err != nil {
 		return err
 	}
+	f.Place = absolutePlace(f.Path, place)
 	if f.Signature != "" && f.Signature != e.Result.Signature {
 		f.Aliases = append(slices.Clip(f.Aliases), f.Signature)
 	}
@@ -127,7 +150,7 @@ func (f *Finding) save() error {
 		f.Stacks = []string{}
 	}
 	stored := *f
-	stored.Path = ""
+	stored.Path, stored.Place = "", storedPlace(f.Path, f.Place)
 	return findingFormat.Write(filepath.Join(f.Path, outdir.FindingFile), stored)
 }
 

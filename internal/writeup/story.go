@@ -133,19 +133,23 @@ func tellEdit(step *testcase.Step, before string) Action {
 	return a
 }
 
-func tellMessage(step *testcase.Step, state *testcase.State) (a Action) {
-	var places []testcase.Place
+// placesOf returns a message's places in one file, in order.
+func placesOf(step *testcase.Step) (places []testcase.Place) {
 	testcase.MapHoles(step.Params, func(hole any) any {
 		if place, ok := hole.(testcase.Place); ok {
 			places = append(places, place)
 		}
 		return hole
 	})
+	slices.SortFunc(places, func(a, b testcase.Place) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.Offset-b.Offset) })
+	return slices.DeleteFunc(places, func(p testcase.Place) bool { return p.Path != places[0].Path })
+}
+
+func tellMessage(step *testcase.Step, state *testcase.State) (a Action) {
+	places := placesOf(step)
 	gesture := cmp.Or(gestures[step.Method], "have the editor send a message")
 	a.Words = []string{strings.ToUpper(gesture[:1]) + gesture[1:] + " (", step.Method}
 	if len(places) > 0 {
-		slices.SortFunc(places, func(a, b testcase.Place) int { return cmp.Or(cmp.Compare(a.Path, b.Path), a.Offset-b.Offset) })
-		places = slices.DeleteFunc(places, func(p testcase.Place) bool { return p.Path != places[0].Path })
 		content, _ := state.Text(places[0].Path)
 		a.Marked = mark(places[0].Path, content, places[0].Offset, places[len(places)-1].Offset)
 		a.Words = []string{"In ", places[0].Path, ", " + a.Marked.gesture() + " and " + gesture + " (", step.Method}

@@ -25,6 +25,7 @@ const (
 	StderrFile     = "stderr.txt"
 	ReproducerFile = "reproduce.py"
 	SourceFolder   = "files"
+	EditedFolder   = "edited"
 )
 
 // A Phase says what it takes to make a server fail.
@@ -50,17 +51,19 @@ type Evidence struct {
 	Minimized    bool
 }
 
-// Write fills a finding's folder, replacing what an earlier call put there.
-func Write(folder string, e Evidence) error {
+// Write fills a finding's folder, replacing what an earlier call put there. It
+// returns the failure's place, if it has one, relative to the folder.
+func Write(folder string, e Evidence) (*Place, error) {
 	// The case comes first: all else can be made again from it.
 	if err := e.Case.Save(filepath.Join(folder, outdir.CaseFile)); err != nil {
-		return err
+		return nil, err
 	}
 	script, err := reproducer(e)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	errs := []error{writeSources(filepath.Join(folder, SourceFolder), e.Case)}
+	place, err := writePlace(folder, e)
+	errs := []error{err, writeSources(filepath.Join(folder, SourceFolder), e.Case)}
 	for name, content := range map[string]string{
 		ReportFile: markdown(e), StackFile: e.Result.Stack, StderrFile: e.Result.Stderr, ReproducerFile: script,
 	} {
@@ -73,7 +76,7 @@ func Write(folder string, e Evidence) error {
 	if script != "" {
 		errs = append(errs, os.Chmod(filepath.Join(folder, ReproducerFile), 0o700))
 	}
-	return errors.Join(errs...)
+	return place, errors.Join(errs...)
 }
 
 // writeSources writes the files as they are before the first step.
