@@ -65,10 +65,7 @@ func TestEachPlantedFaultGivesOneMinimalFinding(t *testing.T) {
 			t.Parallel()
 			opts := seeded(t)
 			for _, name := range []string{"one", "two"} {
-				opts.Paths = append(opts.Paths, filepath.Join(t.TempDir(), "seed.json"))
-				if err := busySeed(tt.word, name).Save(opts.Paths[len(opts.Paths)-1]); err != nil {
-					t.Fatal(err)
-				}
+				opts.Paths = append(opts.Paths, saved(t, busySeed(tt.word, name)))
 			}
 			opts.Cases, opts.MinimizeShare, opts.Server.HangTimeout, opts.Server.MemoryLimit = 2, new(1.0), 400*time.Millisecond, 400<<20
 			if !map[string]bool{"SPIN": true, "MUTE": true}[tt.word] {

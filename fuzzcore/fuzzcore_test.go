@@ -28,15 +28,20 @@ func seeded(t *testing.T, texts ...string) Options {
 		Out: filepath.Join(t.TempDir(), "out"), Seed: 1,
 		Server: executor.Options{Command: testserver.Command(), Coverage: "replies"},
 	}
-	dir := t.TempDir()
-	for i, content := range texts {
+	for _, content := range texts {
 		c := &testcase.Case{Files: []testcase.File{{Path: "a.txt", Text: content}}, Steps: []testcase.Step{{Op: testcase.OpOpen, Path: "a.txt", Language: "text"}}}
-		opts.Paths = append(opts.Paths, filepath.Join(dir, string(rune('a'+i))+".json"))
-		if err := c.Save(opts.Paths[i]); err != nil {
-			t.Fatal(err)
-		}
+		opts.Paths = append(opts.Paths, saved(t, c))
 	}
 	return opts
+}
+
+func saved(t *testing.T, c *testcase.Case) (path string) {
+	t.Helper()
+	path = filepath.Join(t.TempDir(), "seed.json")
+	if err := c.Save(path); err != nil {
+		t.Fatal(err)
+	}
+	return path
 }
 
 func mustRun(t *testing.T, opts Options) (Status, []triage.Finding) {
@@ -60,7 +65,7 @@ func TestACrashIsFoundOnceAndReplays(t *testing.T) {
 		t.Fatalf("got %d cases and the findings %+v, want 12 and one", status.Cases, findings)
 	}
 	f := findings[0]
-	if !f.Confirmed || f.Phase != writeup.Operation || f.Count < 2 || !strings.Contains(f.Title, "cannot hover") {
+	if !f.Confirmed || f.Phase != writeup.Operation || !strings.Contains(f.Title, "cannot hover") {
 		t.Errorf("the finding is %+v", f)
 	}
 	if stderr, _ := os.ReadFile(filepath.Join(f.Path, "stderr.txt")); !strings.Contains(string(stderr), "panic: cannot hover") {
@@ -69,6 +74,17 @@ func TestACrashIsFoundOnceAndReplays(t *testing.T) {
 	replayed, err := triage.ReplayAll(t.Context(), []string{opts.Out}, executor.Options{Command: opts.Server.Command, CacheDir: t.TempDir()})
 	if err != nil || len(replayed) != 1 || replayed[0].Signature != f.Signature {
 		t.Errorf("replaying gives %+v (%v), want the signature %q", replayed, err, f.Signature)
+	}
+}
+
+func TestACrashMetDuringItsConfirmationIsCounted(t *testing.T) {
+	opts := seeded(t)
+	for _, name := range []string{"one", "two", "three", "four"} {
+		opts.Paths = append(opts.Paths, saved(t, busySeed("BOOM", name)))
+	}
+	opts.Cases, opts.Jobs, opts.MinimizeShare = 4, 4, new(0.0)
+	if _, findings := mustRun(t, opts); len(findings) != 1 || findings[0].Count != 4 {
+		t.Errorf("got %+v, want one finding that was seen 4 times", findings)
 	}
 }
 

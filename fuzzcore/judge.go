@@ -33,6 +33,8 @@ type suspect struct {
 type verdict struct {
 	seen, attempts int
 	busy           bool // a worker is trying one
+	// meanwhile holds those that came during the try, and count once it is over.
+	meanwhile []*executor.Result
 	// confirmedAs is the signature that the last had in a fresh process.
 	confirmedAs string
 }
@@ -43,7 +45,10 @@ func (w *worker) judge(ctx context.Context, s suspect) (signature string, repeat
 	v, due := w.dueForConfirmation(s)
 	signature = cmp.Or(v.confirmedAs, s.seen.Signature)
 	var e triage.Evidence
-	if due {
+	if v.busy && !due {
+		return signature, true, nil
+	} else if due {
+		defer func() { w.settle(s, signature) }()
 		if e, err = w.confirm(ctx, s); err != nil {
 			return "", false, err
 		}
@@ -53,7 +58,7 @@ func (w *worker) judge(ctx context.Context, s suspect) (signature string, repeat
 		signature = e.Result.Signature
 	case due && !crash:
 		return signature, v.seen > 1, nil // It was slow, or its process had grown over many cases.
-	case w.findings.Count(signature, s.seen), !crash, !due && v.busy:
+	case w.findings.Count(signature, s.seen), !crash:
 		return signature, v.seen > 1, nil
 	default:
 		e = w.lab.Unconfirmed(s.journal.Last(1), s.seen, nil)
@@ -82,12 +87,22 @@ func (w *worker) confirm(ctx context.Context, s suspect) (e triage.Evidence, err
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.spent.confirming += time.Since(started) - reserved
-	if v := w.judged[s.seen.Signature]; v != nil {
-		if v.busy = false; e.Result != nil {
-			v.confirmedAs = e.Result.Signature
-		}
+	if v := w.judged[s.seen.Signature]; v != nil && e.Result != nil {
+		v.confirmedAs = e.Result.Signature
 	}
 	return e, err
+}
+
+// settle ends the try of a suspect, and counts what other workers met meanwhile.
+func (c *campaign) settle(s suspect, signature string) {
+	c.mu.Lock()
+	v := cmp.Or(c.judged[s.seen.Signature], &verdict{})
+	meanwhile := v.meanwhile
+	v.busy, v.meanwhile = false, nil
+	c.mu.Unlock()
+	for _, seen := range meanwhile {
+		c.findings.Count(signature, seen)
+	}
 }
 
 // postpone has the next run start with a suspect's case.
@@ -115,8 +130,11 @@ func (c *campaign) dueForConfirmation(s suspect) (_ verdict, due bool) {
 	known, _ := c.findings.Get(cmp.Or(v.confirmedAs, s.seen.Signature))
 	free, affordable := 1, c.canConfirm()
 	switch {
+	case v.busy:
+		v.meanwhile = append(v.meanwhile, s.seen)
+		return *v, false
 	// A hang that has a stack is taken for the one that it looks like: each try is slow.
-	case v.busy, known.Confirmed && !known.Fixed && (!triage.Provisional(s.seen) || s.seen.Stack != ""):
+	case known.Confirmed && !known.Fixed && (!triage.Provisional(s.seen) || s.seen.Stack != ""):
 		return *v, false
 	case s.seen.Outcome == executor.Crash:
 		free = freeAttempts

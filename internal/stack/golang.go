@@ -13,7 +13,7 @@ var (
 	// General-purpose packages fail on their caller's behalf. Those under go/
 	// are absent: for a Go server they are the subject.
 	goRuntime = regexp.MustCompile(`^(runtime|internal|sync|syscall|reflect|strings|bytes|slices|maps|sort|strconv|fmt|log|iter|` +
-		`unicode|math|container|context|time|os|io|bufio|regexp|encoding|path)[./]|^panic$|/(bug|assert)\.|\.gowrap\d+$`)
+		`unicode|math|container|context|time|os|io|bufio|regexp|encoding|path)[./]|^\w+$|/(bug|assert)\.|\.gowrap\d+$`)
 	goSourcePrefix = regexp.MustCompile(`^\S+\.go:\d+: `)
 	goRecovered    = regexp.MustCompile(` \[recovered.*`)
 )
@@ -115,6 +115,12 @@ func goFrame(function, source string) Frame {
 	return f
 }
 
+func (g goroutine) unseen() bool {
+	return strings.HasPrefix(g.state, "running") && len(g.frames) <= 1 && len(own(g.frames)) == 0
+}
+
+const atWork = 3
+
 // suspicion ranks the states in which a hung goroutine is found: at work, else
 // waiting for a lock, else waiting for anything.
 func (g goroutine) suspicion() int {
@@ -122,7 +128,7 @@ func (g goroutine) suspicion() int {
 	case len(own(g.frames)) == 0:
 		return 0
 	case strings.HasPrefix(g.state, "runn"), strings.HasPrefix(g.state, "GC assist"), strings.HasPrefix(g.state, "preempted"):
-		return 3
+		return atWork
 	case strings.Contains(g.state, "Mutex"):
 		return 2
 	}
@@ -130,8 +136,12 @@ func (g goroutine) suspicion() int {
 }
 
 // busiest returns the stack of the most suspect goroutine, and among equals the
-// deepest: housekeeping is shallow.
+// deepest: housekeeping is shallow. It returns none if one that was at work has no
+// stack, as on another thread or inside the race detector: any other would mislead.
 func busiest(all []goroutine) (frames []Frame) {
+	if slices.ContainsFunc(all, goroutine.unseen) && !slices.ContainsFunc(all, func(g goroutine) bool { return g.suspicion() == atWork }) {
+		return nil
+	}
 	best, depth := 0, 0
 	for _, g := range all {
 		if s, d := g.suspicion(), len(own(g.frames)); s > best || s == best && d > depth {

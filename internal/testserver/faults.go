@@ -61,6 +61,9 @@ func faults() []fault {
 
 func (s *server) hoverPanics() { panic(fmt.Sprint("cannot hover after ", len(s.received))) }
 
+// Go cannot print the stack of a goroutine that is inside the race detector.
+//
+//go:norace
 func (s *server) spin(json.RawMessage) {
 	for s.documents != nil {
 		s.armed = !s.armed
