@@ -7,6 +7,8 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+
+	"github.com/lspproxy/lspproxy/internal/shim"
 )
 
 // environment returns the server's environment: the user's, with every place
@@ -30,6 +32,8 @@ func (t *Target) environment(s *scratch) []string {
 		"RUST_BACKTRACE":             "1",
 		// `python -m SERVER` would import a case's json.py in place of the library's.
 		"PYTHONSAFEPATH": "1",
+		// A wrapper script may find a shim, which must not record the campaign.
+		shim.Ancestry: "campaign",
 	}
 	maps.Copy(forced, t.preset.Env)
 	if runtime.NumCPU() == 1 && os.Getenv("GOMAXPROCS") == "" {

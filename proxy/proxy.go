@@ -52,6 +52,10 @@ type Relay struct {
 	Signals <-chan os.Signal
 	// Started, unless nil, is called once the server runs, before any Tap.
 	Started func()
+	// Probing, unless nil, reports whether the command has not been spoken to as a
+	// server so far. Such a command, and the reader of its output, get all the
+	// time that they need.
+	Probing func() bool
 }
 
 // An Exit is how a server ended.
@@ -93,11 +97,12 @@ func (r Relay) Run(ctx context.Context) (Exit, error) {
 			p.run(r.Tap, editorLeft)
 		}()
 	}
-	go s.endAfterEditor(ctx, r.Stdin, pumps[FromServer])
+	probing := func() bool { return r.Probing != nil && r.Probing() }
+	go s.endAfterEditor(ctx, r.Stdin, pumps[FromServer], probing)
 	exit := s.wait(r.Signals)
 	exit.Dismissed = exit.Dismissed || ctx.Err() != nil
 	s.release()
-	drain(pumps[FromServer:])
+	drain(pumps[FromServer:], probing())
 	return exit, nil
 }
 
@@ -164,7 +169,7 @@ func (s *server) wait(signals <-chan os.Signal) Exit {
 }
 
 // endAfterEditor ends the server once the editor has left.
-func (s *server) endAfterEditor(ctx context.Context, stdin io.Reader, replies *pump) {
+func (s *server) endAfterEditor(ctx context.Context, stdin io.Reader, replies *pump, probing func() bool) {
 	// A server that has stopped reading keeps the end of its input from being seen.
 	for ctx.Err() == nil && !hungUp(stdin) {
 		select {
@@ -181,6 +186,9 @@ func (s *server) endAfterEditor(ctx context.Context, stdin io.Reader, replies *p
 		if replies.delivered.Load() == before {
 			break
 		}
+	}
+	if probing() {
+		return
 	}
 	if s.terminate(); !s.endsWithin(grace) {
 		s.kill()

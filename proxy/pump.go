@@ -47,13 +47,16 @@ func (p *pump) run(tap func(Stream, []byte), editorLeft func()) {
 
 // drain waits for the last output of a server that has ended. A daemon of the
 // server's may hold its pipes open for ever, and an editor may never read, so it
-// gives up on a pipe that stays quiet, and on everything after a while.
-func drain(outputs []*pump) {
+// gives up on a pipe that stays quiet, and unless patient, on everything after a while.
+func drain(outputs []*pump, patient bool) {
 	const (
 		quiet    = 250 * time.Millisecond // The output is already in the pipe: this only covers a busy machine.
 		patience = 5 * grace
 	)
 	deadline := time.After(patience)
+	if patient {
+		deadline = nil
+	}
 	for _, p := range outputs {
 		for waiting := true; waiting; {
 			before := p.steps.Load()

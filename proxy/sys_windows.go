@@ -1,7 +1,6 @@
 package proxy
 
 import (
-	"cmp"
 	"io"
 	"os"
 	"os/exec"
@@ -10,6 +9,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"github.com/lspproxy/lspproxy/internal/batchfile"
 )
 
 // NotifySignals returns the signals that this process gets and that are meant
@@ -29,10 +30,7 @@ type family struct {
 
 func startFamily(cmd *exec.Cmd) (family, error) {
 	cmd.SysProcAttr = &syscall.SysProcAttr{HideWindow: true}
-	if line, ok := batchCommandLine(cmd.Path, cmd.Args[1:]); ok {
-		cmd.Path = cmp.Or(os.Getenv("ComSpec"), `C:\Windows\System32\cmd.exe`)
-		cmd.SysProcAttr.CmdLine = line
-	}
+	batchfile.Adapt(cmd)
 	if err := cmd.Start(); err != nil {
 		return family{}, err
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lspproxy/lspproxy/internal/config"
+	"github.com/lspproxy/lspproxy/internal/probe"
 	"github.com/lspproxy/lspproxy/internal/trust"
 	"github.com/lspproxy/lspproxy/proxy"
 	"github.com/lspproxy/lspproxy/recorder"
@@ -57,6 +58,10 @@ func unknownCommand(cmd *cobra.Command, word string) error {
 }
 
 func relay(cmd *cobra.Command, server []string, settings *config.Recording) error {
+	server, shimmed, err := probe.Enter(server)
+	if err != nil {
+		return err
+	}
 	var rec *recorder.Recorder
 	r := proxy.Relay{Command: server, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Signals: proxy.NotifySignals()}
 	// The editor gets its server whatever is wrong with the settings.
@@ -71,7 +76,7 @@ func relay(cmd *cobra.Command, server []string, settings *config.Recording) erro
 		r.Started = func() { rec = recorder.Start(options) }
 		r.Tap = func(stream proxy.Stream, data []byte) { rec.Record(kinds[stream], data) }
 	}
-	exit, err := r.Run(cmd.Context())
+	exit, err := probe.Run(cmd.Context(), r, shimmed)
 	if err != nil {
 		return err
 	}

@@ -30,6 +30,7 @@ func newRootCommand() *cobra.Command {
 		newSeedsCommand(),
 		newCoverCommand(),
 		newDoctorCommand(),
+		newShimCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true
 	if info, ok := debug.ReadBuildInfo(); ok {

@@ -6,17 +6,17 @@ import (
 	"debug/elf"
 	"fmt"
 	"os"
-	"os/exec"
 	"runtime/debug"
 	"slices"
 
 	"github.com/lspproxy/lspproxy/internal/preset"
+	"github.com/lspproxy/lspproxy/internal/shim"
 )
 
 // advise says what another build would give.
 func advise(command []string, mode string, p preset.Preset) []string {
 	advice := []string{}
-	if path, err := exec.LookPath(command[0]); err == nil {
+	if path, err := shim.LookPath(command[0]); err == nil {
 		advice = append(advice, buildAdvice(path, mode == "afl" || mode == "counters")...)
 	}
 	if p.Name() == "" {

@@ -18,6 +18,7 @@ import (
 	"strings"
 
 	"github.com/lspproxy/lspproxy/internal/preset"
+	"github.com/lspproxy/lspproxy/internal/shim"
 	"github.com/lspproxy/lspproxy/internal/syntax"
 	"github.com/lspproxy/lspproxy/internal/trust"
 	"github.com/lspproxy/lspproxy/testcase"
@@ -65,7 +66,7 @@ func Choose(given []string, cases []*testcase.Case, log *slog.Logger) (Choice, e
 func sameProgram(a, b string) bool {
 	var files [2]os.FileInfo
 	for i, name := range []string{a, b} {
-		path, _ := exec.LookPath(name)
+		path, _ := shim.LookPath(name)
 		files[i], _ = os.Stat(path) // A missing one is like no other.
 	}
 	return a == b || os.SameFile(files[0], files[1])

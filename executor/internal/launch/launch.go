@@ -16,6 +16,8 @@ import (
 	"os/exec"
 	"path/filepath"
 	"time"
+
+	"github.com/lspproxy/lspproxy/internal/shim"
 )
 
 // Spec describes a server to start.
@@ -100,10 +102,15 @@ func (p *Process) openPipes() (stdio [3]*os.File, err error) {
 	return stdio, errors.Join(errs[:]...)
 }
 
-// Program returns the absolute path of the program that command names.
+// Program returns the absolute path of the program that command names, which is
+// never a shim.
 func Program(command []string) (string, error) {
 	if len(command) == 0 {
 		return "", errors.New("no server to start: name one after --")
+	}
+	command, _, err := shim.Resolve(command)
+	if err != nil {
+		return "", err
 	}
 	path, err := exec.LookPath(command[0])
 	if err != nil {

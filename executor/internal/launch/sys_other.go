@@ -6,6 +6,8 @@ import (
 	"os"
 	"os/exec"
 	"time"
+
+	"github.com/lspproxy/lspproxy/internal/batchfile"
 )
 
 type sysProcess struct {
@@ -22,6 +24,7 @@ func (p *Process) start(spec Spec, stdio [3]*os.File) error {
 		Path: spec.Command[0], Args: spec.Command, Dir: spec.Dir, Env: spec.Env,
 		Stdin: stdio[0], Stdout: stdio[1], Stderr: stdio[2], SysProcAttr: ownGroup(),
 	}
+	batchfile.Adapt(cmd)
 	if err := cmd.Start(); err != nil {
 		return err
 	}

@@ -1,14 +1,15 @@
-package proxy
+// Package batchfile starts the .cmd and .bat files of Windows with their arguments intact.
+package batchfile
 
 import (
 	"path"
 	"strings"
 )
 
-// batchCommandLine returns the command line by which cmd.exe runs program, if
+// commandLine returns the command line by which cmd.exe runs program, if
 // that is a batch file, as npm makes of every server on Windows. cmd.exe does
 // not follow the quoting rules of other programs.
-func batchCommandLine(program string, args []string) (line string, isBatch bool) {
+func commandLine(program string, args []string) (line string, isBatch bool) {
 	if extension := strings.ToLower(path.Ext(program)); extension != ".cmd" && extension != ".bat" {
 		return "", false
 	}
