@@ -26,7 +26,8 @@ lint: lint-js
 	mypy --strict --cache-dir .tools/mypy internal/writeup/reproduce.py
 	actionlint docs/fuzz-workflow.yml
 	shellcheck .ci/run testdata/sessions/record.sh
-	luacheck --quiet testdata/nvim
+	luacheck --quiet editors/nvim testdata/nvim
+	lua-language-server --check editors/nvim --checklevel Warning --configpath "$(CURDIR)/.luarc.json" --logpath .tools/luals
 	lua-language-server --check testdata/nvim --checklevel Warning --configpath "$(CURDIR)/.luarc.json" --logpath .tools/luals
 
 lint-js: $(JS)/installed

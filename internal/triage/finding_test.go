@@ -27,7 +27,11 @@ func TestAPlaceMovesWithItsFolderAndStaysInside(t *testing.T) {
 	if err := os.Rename("old", "new"); err != nil {
 		t.Fatal(err)
 	}
-	check(ReadFinding("new"))
+	listed, err := CampaignFindings("new", nil)
+	if len(listed) != 1 {
+		t.Fatalf("a finding's folder lists %d findings (%v)", len(listed), err)
+	}
+	check(listed[0], err)
 
 	file := filepath.Join("new", outdir.FindingFile)
 	stored, _ := os.ReadFile(file)

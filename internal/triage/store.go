@@ -49,8 +49,13 @@ func OpenStore(dir string, log *slog.Logger) (*Store, error) {
 	return s, nil
 }
 
-// CampaignFindings lists the findings of the campaign in a folder.
+// CampaignFindings lists the findings of the campaign in a folder, or the one
+// finding whose folder it is.
 func CampaignFindings(out string, log *slog.Logger) ([]Finding, error) {
+	if outdir.IsFinding(out) {
+		f, err := ReadFinding(out)
+		return []Finding{f}, err
+	}
 	if err := outdir.Check(out); err != nil {
 		return nil, err
 	}

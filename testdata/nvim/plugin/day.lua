@@ -1,0 +1,20 @@
+-- A scenario for drive.lua in the Go project: edit, pause, resume, mark and quit.
+---@param e Editor
+return function(e)
+  e.open("main.go")
+  e.find("var sink")
+  e.press("O")
+  e.type("beforePause := 1")
+  e.press("<Esc>:LspProxy pause<CR>o")
+  e.type("// PRIVATE")
+  e.press("<Esc>")
+  e.ask("hover")
+  e.press("cc_ = beforePause<Esc>:LspProxy resume<CR>o")
+  e.type("fmt.Println(todo.")
+  e.complete("Drain)")
+  e.press("<Esc>")
+  e.find("Drain)")
+  e.ask("hover")
+  e.press(":LspProxy mark the hover is odd<CR>")
+  vim.cmd("silent wqall")
+end
