@@ -2,6 +2,9 @@ module github.com/lspproxy/lspproxy
 
 go 1.26.0
 
+// Some npm packages hold Go files.
+ignore ./editors/vscode/node_modules
+
 require (
 	github.com/alexaandru/go-sitter-forest/solidity v1.9.3
 	github.com/fsnotify/fsnotify v1.10.1
