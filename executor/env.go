@@ -43,7 +43,7 @@ func (t *Target) environment(s *scratch) []string {
 	}
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(entry, "=")
-		return forced[name] != "" || strings.HasPrefix(name, "LSPPROXY_")
+		return forced[name] != "" || strings.HasPrefix(name, "LSPPROXY_") || strings.HasPrefix(name, "NATS_") // A hub's credentials.
 	})
 	for name, value := range forced {
 		env = append(env, name+"="+value)

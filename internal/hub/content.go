@@ -2,6 +2,7 @@ package hub
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -37,7 +38,11 @@ func (s Sum) check(limit int64) error {
 	if len(s.Hash) != 2*sha256.Size || !isWord(s.Hash) || s.Size < 0 {
 		return fmt.Errorf("%w: it has no hash or size", ErrDamaged)
 	}
-	if s.Size > limit {
+	return within(s.Size, limit)
+}
+
+func within(size, limit int64) error {
+	if size > limit {
 		return fmt.Errorf("%w: it is over the limit of %d MiB", ErrDamaged, limit>>20)
 	}
 	return nil
@@ -73,6 +78,30 @@ func (h *Hub) bytesOf(ctx context.Context, s Sum) ([]byte, error) {
 	return b.Bytes(), err
 }
 
+func (h *Hub) putJSON(ctx context.Context, v any) (Sum, error) {
+	data, err := json.Marshal(v)
+	s := sumOf(data)
+	if err = cmp.Or(err, s.check(maxItem)); err != nil {
+		return s, err
+	}
+	return s, h.put(ctx, s.object(), bytes.NewReader(data))
+}
+
+func (h *Hub) getJSON(ctx context.Context, s Sum, v any) error {
+	data, err := h.bytesOf(ctx, s)
+	if err != nil {
+		return err
+	}
+	return decode(data, v)
+}
+
+func decode(data []byte, v any) error {
+	if json.Unmarshal(data, v) != nil {
+		return fmt.Errorf("%w: it is not in the format %s", ErrDamaged, format.Name)
+	}
+	return nil
+}
+
 // An envelope is a record of a log. An item that is too large for it is an object.
 type envelope struct {
 	Sum
@@ -86,20 +115,14 @@ func (h *Hub) announce(ctx context.Context, log string, item any) error {
 		return err
 	}
 	e := envelope{Sum: sumOf(data), Item: data}
-	if err := e.check(maxItem); err != nil {
-		return err
-	}
 	const overhead = 256
 	if len(data) > maxRecord-overhead {
-		if err := h.put(ctx, e.object(), bytes.NewReader(data)); err != nil {
+		if _, err := h.putJSON(ctx, item); err != nil {
 			return err
 		}
 		e.Item = nil
 	}
-	record, err := json.Marshal(e)
-	if err != nil {
-		return err
-	}
+	record, _ := json.Marshal(e)
 	return h.append(ctx, log, record)
 }
 
@@ -112,24 +135,19 @@ func items[T any](ctx context.Context, h *Hub, log string, at Cursor, follow boo
 		if err == nil {
 			err = visit(item)
 		}
-		return h.skip("a record of "+log, err)
+		return h.Skip("a record of "+log, err)
 	})
 }
 
-func (h *Hub) unwrap(ctx context.Context, record []byte, item any) (err error) {
+func (h *Hub) unwrap(ctx context.Context, record []byte, item any) error {
 	var e envelope
-	if json.Unmarshal(record, &e) != nil {
-		return fmt.Errorf("%w: it is not JSON", ErrDamaged)
-	}
-	if e.Item == nil {
-		if e.Item, err = h.bytesOf(ctx, e.Sum); err != nil {
-			return err
-		}
-	} else if sumOf(e.Item) != e.Sum {
+	switch err := decode(record, &e); {
+	case err != nil:
+		return err
+	case e.Item == nil:
+		return h.getJSON(ctx, e.Sum, item)
+	case sumOf(e.Item) != e.Sum:
 		return fmt.Errorf("%w: it has the wrong hash or size", ErrDamaged)
 	}
-	if json.Unmarshal(e.Item, item) != nil {
-		return fmt.Errorf("%w: it is not in the format %s", ErrDamaged, format.Name)
-	}
-	return nil
+	return decode(e.Item, item)
 }

@@ -55,7 +55,7 @@ func openFolder(dir string, create bool) (backend, string, error) {
 	case slices.ContainsFunc(names, func(name string) bool { return name != "lost+found" }):
 		err = errors.New("it holds other files, and no hub: name a new folder")
 	case !create:
-		err = errors.New("nothing has been shared there yet")
+		err = errEmpty
 	default:
 		if err = f.create(root, markerFile, newMarker()); err == nil || errors.Is(err, errConflict) {
 			data, err = readSmall(root, markerFile)
@@ -79,6 +79,14 @@ func (f *folder) enter() (*os.Root, error) {
 		return nil, fmt.Errorf("%w: its %s is gone", ErrAway, markerFile)
 	}
 	return root, nil
+}
+
+func (f *folder) check(context.Context, string) error {
+	root, err := f.enter()
+	if err == nil {
+		root.Close()
+	}
+	return err
 }
 
 // list returns the names in a folder, which need not exist, without those of
@@ -200,7 +208,7 @@ func (f *folder) create(root *os.Root, name string, data []byte) error {
 	return err
 }
 
-func (f *folder) put(_ context.Context, name string, content io.Reader) error {
+func (f *folder) put(_ context.Context, name string, content io.ReadSeeker) error {
 	root, err := f.enter()
 	if err != nil {
 		return err

@@ -15,7 +15,9 @@ import (
 	"io"
 	"log/slog"
 	"strings"
+	"sync/atomic"
 	"time"
+	"unicode"
 
 	"github.com/lspproxy/lspproxy/internal/jsonfile"
 )
@@ -29,12 +31,20 @@ var (
 	ErrAway = errors.New("the hub is away")
 
 	errConflict = errors.New("another writer came first")
+	errEmpty    = errors.New("nothing has been shared there yet")
+)
+
+const (
+	// maxConflicts is more than honest writers of one value ever cause.
+	maxConflicts = 100
+	// maxWarnings keeps a hub of nothing but damage from filling a log.
+	maxWarnings = 20
 )
 
 // A backend's names are lower-case words and digits, joined by slashes.
 type backend interface {
 	// put stores an object whole or not at all. A name always has the same content.
-	put(ctx context.Context, name string, content io.Reader) error
+	put(ctx context.Context, name string, content io.ReadSeeker) error
 	get(ctx context.Context, name string) (io.ReadCloser, error)
 	remove(ctx context.Context, name string) error
 
@@ -52,6 +62,8 @@ type backend interface {
 	// keys lists the keys that are one word beneath a name.
 	keys(ctx context.Context, beneath string) ([]string, error)
 
+	// check returns ErrAway unless the hub is still the one with the id.
+	check(ctx context.Context, id string) error
 	close()
 }
 
@@ -109,6 +121,7 @@ type Hub struct {
 	backend
 	id, name string
 	log      *slog.Logger
+	skipped  atomic.Int64
 }
 
 // Open opens the hub at an address, which is a folder or NATS URLs.
@@ -120,7 +133,7 @@ func Open(ctx context.Context, address string, opts Options) (_ *Hub, err error)
 	switch {
 	case address == "":
 		return nil, errors.New("no hub is named: give a folder, or a nats:// URL")
-	case isURL(address):
+	case IsURL(address):
 		h.backend, h.id, err = openNATS(ctx, address, opts.Create)
 	default:
 		h.backend, h.id, err = openFolder(address, opts.Create)
@@ -137,14 +150,31 @@ func (h *Hub) ID() string { return h.id }
 // String returns the hub's address without credentials.
 func (h *Hub) String() string { return h.name }
 
+// Check returns an error unless the hub can be reached, and has not been replaced.
+func (h *Hub) Check(ctx context.Context) error { return h.check(ctx, h.id) }
+
 // Close releases the hub. Every write has already been acknowledged.
 func (h *Hub) Close() { h.close() }
 
-// skip reports a damaged thing and returns nil, or returns any other error.
-func (h *Hub) skip(what string, err error) error {
-	if errors.Is(err, ErrDamaged) {
-		h.log.Warn(fmt.Sprintf("skipping %s on the hub %s: %v", what, h, err))
-		return nil
+// Skip reports a damaged thing and returns nil, or returns any other error.
+func (h *Hub) Skip(what string, err error) error {
+	if !errors.Is(err, ErrDamaged) {
+		return err
 	}
-	return err
+	if n := h.skipped.Add(1); n <= maxWarnings {
+		h.log.Warn(Plain(fmt.Sprintf("skipping %s on the hub %s: %v", what, h, err)))
+	} else if n == maxWarnings+1 {
+		h.log.Warn("more is damaged on the hub, and is skipped in silence")
+	}
+	return nil
+}
+
+// Plain makes a text from a hub one short line that does nothing to a terminal.
+func Plain(text string) string {
+	return fmt.Sprintf("%.500s", strings.Map(func(r rune) rune {
+		if !unicode.IsGraphic(r) {
+			return ' '
+		}
+		return r
+	}, text))
 }

@@ -125,11 +125,11 @@ func (h *Hub) putSession(ctx context.Context, s Session, content io.ReaderAt) (b
 		return false, err
 	}
 	data, _ := json.Marshal(s)
-	for s.Supersedes(old) {
+	for tries := 1; s.Supersedes(old); tries++ {
 		if _, err = h.swap(ctx, "sessions/"+s.ID, data, revision); err == nil {
 			h.discard(ctx, old, s)
 			return old.Sum != s.Sum, nil
-		} else if !errors.Is(err, errConflict) {
+		} else if !errors.Is(err, errConflict) || tries == maxConflicts {
 			return false, err
 		}
 		if old, revision, err = h.latest(ctx, s.ID); err != nil {
@@ -154,7 +154,8 @@ func (h *Hub) ReadSessions(ctx context.Context, at Cursor, follow bool, visit fu
 		if err := s.valid(); err != nil {
 			return err
 		}
-		s.Summary.Path = h.name + "/" + s.object()
+		s.Summary.Path, s.Summary.Root = h.name+"/"+s.object(), Plain(s.Summary.Root)
+		s.Summary.Server, s.Summary.Editor = Plain(s.Summary.Server), Plain(s.Summary.Editor)
 		return visit(s)
 	})
 }

@@ -74,6 +74,12 @@ func (s *Store) List() []Finding {
 	for i, f := range s.findings {
 		list[i] = *f
 	}
+	Sort(list)
+	return list
+}
+
+// Sort puts findings in the order of [Store.List].
+func Sort(list []Finding) {
 	rank := func(f Finding) int {
 		if !f.Confirmed || f.Fixed {
 			return len(gravity)
@@ -81,7 +87,6 @@ func (s *Store) List() []Finding {
 		return slices.Index(gravity, f.Outcome)
 	}
 	slices.SortFunc(list, func(a, b Finding) int { return cmp.Or(rank(a)-rank(b), cmp.Compare(a.Path, b.Path)) })
-	return list
 }
 
 func (s *Store) find(signature string) *Finding {
