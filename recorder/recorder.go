@@ -1,12 +1,16 @@
 package recorder
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/lspproxy/lspproxy/internal/control"
 )
 
 const (
@@ -21,32 +25,6 @@ const (
 	patience = 3 * time.Second
 )
 
-// Options configure a [Recorder].
-type Options struct {
-	// Dir is the folder for the session file. It is created if need be.
-	Dir string
-	// Command is the server's command line.
-	Command []string
-	// Scope, unless nil, is asked once what to record, as soon as the workspace
-	// root is known and before the message that names it is written. Nil records
-	// the messages and no snapshot. An error discards the session.
-	Scope func(root string) (Scope, error)
-	// Created, unless nil, is called in the background once the file exists.
-	Created func()
-	// Warn, unless nil, is told why the recording stopped, at most once.
-	Warn func(message string)
-}
-
-// A Scope says how much of a workspace is recorded.
-type Scope struct {
-	// Skip discards the whole session.
-	Skip bool
-	// SnapshotSize is the budget in bytes for copies of files. Zero copies none.
-	SnapshotSize int64
-	// Exclude holds .gitignore patterns for files that are never copied.
-	Exclude []string
-}
-
 // A Recorder writes one session. Its methods are safe for concurrent use, and
 // none fails: whatever goes wrong stops the recording and nothing else.
 //
@@ -54,20 +32,23 @@ type Scope struct {
 // the processor, and holds back a flood to that speed. The second feeds the
 // disk, and holds back nothing: if it overflows, the recording stops.
 type Recorder struct {
-	options Options
-	started time.Time
-	out     *sink
-	wake    chan struct{} // the batch is no longer empty
-	hurry   chan struct{} // the batch is full, or the last
-	encoded chan struct{} // closed when the encoder has ended
-	warned  sync.Once
-	serving atomic.Bool // from initialize to shutdown
+	options            Options
+	started            time.Time
+	out                *sink
+	wake               chan struct{} // the batch is no longer empty
+	hurry              chan struct{} // the batch is full, or the last
+	encoded            chan struct{} // closed when the encoder has ended
+	warned             sync.Once
+	dismissed, crashed atomic.Bool
 
 	mu      sync.Mutex
 	batch   batch
 	taken   chan struct{} // closed when the encoder takes the batch
 	stopped bool
 	exit    *Event
+	status  control.Relay
+	// stopListening is nil until the encoder has started.
+	stopListening func()
 }
 
 // A batch is reads in the order in which they happened.
@@ -80,6 +61,8 @@ type chunk struct {
 	at   time.Duration
 	from Kind
 	end  int
+	// act, unless nil, stands in for bytes: it is something to do at this point.
+	act func(*encoder)
 }
 
 // Start begins a session. It does not wait for the disk.
@@ -92,6 +75,9 @@ func startWith(options Options, create func(Header) (sessionFile, error)) *Recor
 		options: options, started: time.Now(),
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1),
 		encoded: make(chan struct{}), taken: make(chan struct{}),
+	}
+	if len(options.Command) > 0 {
+		r.status.Server = filepath.Base(options.Command[0])
 	}
 	cwd, _ := os.Getwd()
 	header := Header{Started: r.started.UTC(), Command: options.Command, Dir: cwd}
@@ -124,13 +110,16 @@ func (r *Recorder) Record(from Kind, data []byte) {
 		notify(r.wake)
 	}
 	r.batch.data = append(r.batch.data, data...)
-	r.batch.chunks = append(r.batch.chunks, chunk{time.Since(r.started), from, len(r.batch.data)})
+	r.batch.chunks = append(r.batch.chunks, chunk{at: time.Since(r.started), from: from, end: len(r.batch.data)})
 }
+
+// Dismiss says that the editor has left, so the server's end will be no crash.
+func (r *Recorder) Dismiss() { r.dismissed.Store(true) }
 
 // Finish records the server's end, which signal caused unless it is nil, and
 // waits a few seconds at most for everything to reach the file.
 func (r *Recorder) Finish(status int, signal os.Signal) {
-	exit := Event{At: time.Since(r.started), Kind: Exit, Status: status}
+	exit := Event{At: time.Since(r.started), Kind: Exit, Status: status, Crashed: status != 0 && !r.dismissed.Load()}
 	if signal != nil {
 		exit.Signal = signal.String()
 	}
@@ -145,14 +134,20 @@ func (r *Recorder) Finish(status int, signal os.Signal) {
 	if r.out.close(); !await(r.out.done) {
 		r.stop(errSlowDisk)
 	}
+	r.mu.Lock()
+	stop := r.stopListening
+	r.mu.Unlock()
+	if stop != nil {
+		stop()
+	}
 }
 
-// CutShort returns the session's file if, once finished, it is whole and shows a
-// server that ended between initialize and shutdown.
-func (r *Recorder) CutShort() (path string, ok bool) {
+// Crashed returns the session's file if, once finished, it is whole and shows a
+// server that failed between initialize and shutdown.
+func (r *Recorder) Crashed() (path string, ok bool) {
 	r.out.mu.Lock()
 	defer r.out.mu.Unlock()
-	return r.out.whole, r.out.whole != "" && r.serving.Load()
+	return r.out.whole, r.out.whole != "" && r.crashed.Load()
 }
 
 // encode turns batches into events until the recording ends.
@@ -160,6 +155,8 @@ func (r *Recorder) encode() {
 	defer close(r.encoded)
 	e := newEncoder(r)
 	defer e.release()
+	r.listen()
+	e.checkPause()
 	var b batch
 	for last := false; !last; {
 		<-r.wake
@@ -182,7 +179,7 @@ func (r *Recorder) encode() {
 
 // stop ends the recording with a gap, and says why.
 func (r *Recorder) stop(cause error) {
-	r.halt()
+	r.halt("the recording stopped: " + cause.Error())
 	r.out.abort(Event{At: time.Since(r.started), Kind: Gap, Text: "the recording stopped: " + cause.Error()})
 	r.warned.Do(func() {
 		if r.options.Warn != nil {
@@ -192,10 +189,10 @@ func (r *Recorder) stop(cause error) {
 }
 
 // halt refuses further bytes and frees whoever waits to add some.
-func (r *Recorder) halt() {
+func (r *Recorder) halt(reason string) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.stopped = true
+	r.stopped, r.status.Reason = true, cmp.Or(r.status.Reason, reason)
 	close(r.taken)
 	r.taken = make(chan struct{})
 	notify(r.wake)

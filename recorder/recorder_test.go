@@ -1,7 +1,6 @@
 package recorder
 
 import (
-	"errors"
 	"slices"
 	"strings"
 	"testing"
@@ -85,26 +84,18 @@ func TestStalledDiskNeverHoldsTheRelay(t *testing.T) {
 	}
 }
 
-func TestFaultsStopOnlyTheRecording(t *testing.T) {
-	for want, test := range map[string]struct {
-		scope func(string) (Scope, error)
-		kept  bool
-	}{
-		"internal error: oops": {func(string) (Scope, error) { panic("oops") }, true},
-		"bad settings":         {func(string) (Scope, error) { return Scope{}, errors.New("bad settings") }, false},
-	} {
-		dir, warnings := t.TempDir(), make(chan string, 10)
-		r := Start(Options{Dir: dir, Scope: test.scope, Warn: func(m string) { warnings <- m }})
-		r.Record(Client, framed(`{"id":1,"method":"initialize","params":{"rootPath":"/w"}}`))
-		for range 5 {
-			r.Record(Server, make([]byte, maxBatch))
-		}
-		r.Finish(0, nil)
-		if said := <-warnings; !strings.Contains(said, want) || len(warnings) > 0 {
-			t.Errorf("said %q and %d more, want %q", said, len(warnings), want)
-		}
-		if events := recorded(t, dir); test.kept != (len(events) > 0) || test.kept && events[len(events)-1].Kind != Gap {
-			t.Errorf("%s: recorded %d events", want, len(events))
-		}
+func TestABugStopsOnlyTheRecording(t *testing.T) {
+	dir, warnings := t.TempDir(), make(chan string, 10)
+	r := Start(Options{Dir: dir, Narrow: func(string) (Scope, error) { panic("oops") }, Warn: func(m string) { warnings <- m }})
+	r.Record(Client, framed(`{"id":1,"method":"initialize","params":{"rootPath":"/w"}}`))
+	for range 5 {
+		r.Record(Server, make([]byte, maxBatch))
+	}
+	r.Finish(0, nil)
+	if said := <-warnings; !strings.Contains(said, "internal error: oops") || len(warnings) > 0 {
+		t.Errorf("said %q and %d more", said, len(warnings))
+	}
+	if events := recorded(t, dir); len(events) == 0 || events[len(events)-1].Kind != Gap {
+		t.Errorf("recorded %d events that do not end with a gap", len(events))
 	}
 }

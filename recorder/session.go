@@ -71,6 +71,16 @@ const (
 	Alias Kind = "alias"
 	// Gap marks something that was not recorded. Text says what and why.
 	Gap Kind = "gap"
+	// Mark is a moment that the user pointed out, with a note as Text. It may have
+	// a Path, Line and Column.
+	Mark Kind = "mark"
+	// Pause says that nothing is stored from here until Resume.
+	Pause Kind = "pause"
+	// Resume ends a pause. The messages right after it are made up, or were held
+	// back, to bring the session in step with the editor.
+	Resume Kind = "resume"
+	// Mask says that files are excluded, so later strings may be replaced.
+	Mask Kind = "mask"
 	// Exit is the server's end, with its Status and Signal.
 	Exit Kind = "exit"
 )
@@ -85,12 +95,17 @@ type Event struct {
 	// Path is relative to the workspace root, has forward slashes, and never
 	// leads out of the root.
 	Path string `json:"path,omitempty"`
+	// Line and Column count from 1, and Column counts bytes.
+	Line   int `json:"line,omitempty"`
+	Column int `json:"column,omitempty"`
 	// Text need not be valid UTF-8.
 	Text string `json:"text,omitempty"`
 	// Status is the exit status, which is 128 plus the number after a signal.
 	Status int `json:"-"`
 	// Signal describes the signal that ended the server, if one did.
 	Signal string `json:"signal,omitempty"`
+	// Crashed is set in an Exit that the editor did not ask for.
+	Crashed bool `json:"crashed,omitempty"`
 	// Message is the body of a message: valid JSON, but not always JSON-RPC.
 	Message json.RawMessage `json:"msg,omitempty"`
 }

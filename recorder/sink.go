@@ -5,49 +5,14 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"os"
-	"path/filepath"
-	"strings"
 	"sync"
-	"unicode"
 )
 
 // maxBacklog is how many bytes may wait for the disk: many minutes of editing.
 const maxBacklog = 16 << 20
 
 var errSlowDisk = errors.New("the disk is too slow: choose another folder with --sessions")
-
-type sessionFile interface {
-	io.WriteCloser
-	io.ReaderAt
-	Truncate(size int64) error
-	Name() string
-}
-
-// create makes a session file whose name sorts by time and tells the server.
-func create(dir string, header Header) (sessionFile, error) {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return nil, err
-	}
-	server := "server"
-	if len(header.Command) > 0 {
-		server = strings.Map(func(r rune) rune {
-			if unicode.IsLetter(r) || unicode.IsDigit(r) {
-				return r
-			}
-			return '-'
-		}, filepath.Base(header.Command[0]))
-	}
-	stem := fmt.Sprintf("%s-%.40s-%d", header.Started.Format("20060102-150405"), server, os.Getpid())
-	for name, n := stem, 2; ; n++ {
-		file, err := os.OpenFile(filepath.Join(dir, name+extension), os.O_RDWR|os.O_CREATE|os.O_EXCL|os.O_APPEND, 0o600)
-		if !errors.Is(err, os.ErrExist) {
-			return file, err
-		}
-		name = fmt.Sprintf("%s-%d", stem, n)
-	}
-}
 
 // A sink carries whole lines to the file, so that nothing else waits for the disk.
 type sink struct {
@@ -61,6 +26,12 @@ type sink struct {
 	discard bool
 	gap     []byte // the last line, if the recording stopped early
 	whole   string // the file, once it is written and has no such gap
+	name    string
+	// The file is not made until it is wanted, so a pause from the start leaves none.
+	wanted, ended    bool
+	written, writing int64 // bytes
+	paused           bool
+	pauses           int
 }
 
 func newSink(header Header, stop func(error)) *sink {
@@ -92,11 +63,11 @@ func (s *sink) add(lines []byte) {
 }
 
 // addWhenIdle is add for a caller that can wait, and so need not take the room
-// of messages. It reports whether the sink is still open.
+// of messages. It also waits out a pause, and reports whether the sink is still open.
 func (s *sink) addWhenIdle(lines []byte) bool {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for len(s.backlog) > maxBatch && !s.closed {
+	for (len(s.backlog) > maxBatch || s.paused) && !s.closed {
 		s.changed.Wait()
 	}
 	if !s.closed {
@@ -104,6 +75,56 @@ func (s *sink) addWhenIdle(lines []byte) bool {
 		s.changed.Broadcast()
 	}
 	return !s.closed
+}
+
+func (s *sink) change(apply func()) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	apply()
+	s.changed.Broadcast()
+}
+
+func (s *sink) begin()  { s.change(func() { s.wanted = true }) }
+func (s *sink) pause()  { s.change(func() { s.paused, s.pauses = true, s.pauses+1 }) }
+func (s *sink) resume() { s.change(func() { s.paused = false }) }
+
+// waitUntil returns with the lock held.
+func (s *sink) waitUntil(ready func() bool) {
+	for s.mu.Lock(); !ready(); {
+		s.changed.Wait()
+	}
+}
+
+// outsidePause calls read until a call has not overlapped a pause, and reports
+// whether the sink is still open.
+func (s *sink) outsidePause(read func()) bool {
+	for seen := -1; ; read() {
+		s.waitUntil(func() bool { return !s.paused || s.closed })
+		open, undisturbed := !s.closed, seen == s.pauses
+		seen = s.pauses
+		if s.mu.Unlock(); !open || undisturbed {
+			return open
+		}
+	}
+}
+
+func (s *sink) isPaused() bool {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.paused
+}
+
+// sync waits until what is queued is in the file, and returns its name if it has one.
+func (s *sink) sync() string {
+	s.mu.Lock()
+	target := s.written + int64(len(s.backlog)) + s.writing
+	s.mu.Unlock()
+	s.waitUntil(func() bool { return s.written >= target || s.ended || !s.wanted })
+	defer s.mu.Unlock()
+	if s.discard {
+		return ""
+	}
+	return s.name
 }
 
 // close ends the file after what is queued.
@@ -127,11 +148,18 @@ func (s *sink) end(gap []byte, discard bool) {
 
 func (s *sink) run(create func() (sessionFile, error), created func()) {
 	defer close(s.done)
+	defer s.change(func() { s.ended = true })
+	s.waitUntil(func() bool { return s.wanted || s.closed })
+	wanted := s.wanted && !s.discard
+	if s.mu.Unlock(); !wanted {
+		return
+	}
 	file, err := create()
 	if err != nil {
 		s.stop(fmt.Errorf("%w: choose another folder with --sessions", err))
 		return
 	}
+	s.change(func() { s.name = file.Name() })
 	if created != nil {
 		var background sync.WaitGroup
 		background.Go(created)
@@ -164,11 +192,9 @@ func (s *sink) run(create func() (sessionFile, error), created func()) {
 func (s *sink) copyTo(file sessionFile) (size int64, err error) {
 	var lines []byte
 	for {
-		s.mu.Lock()
-		for len(s.backlog) == 0 && !s.closed {
-			s.changed.Wait()
-		}
+		s.waitUntil(func() bool { return len(s.backlog) > 0 || s.closed })
 		lines, s.backlog = s.backlog, reuse(lines)
+		s.writing = int64(len(lines))
 		s.changed.Broadcast()
 		s.mu.Unlock()
 		if len(lines) == 0 {
@@ -181,21 +207,7 @@ func (s *sink) copyTo(file sessionFile) (size int64, err error) {
 			return size, err
 		}
 		size += int64(n)
-	}
-}
-
-// markFullFile gives up the last lines of a file that cannot grow past size, to
-// make room for the gap. It keeps the header, and only ever whole lines.
-func markFullFile(file sessionFile, size int64, gap []byte) {
-	tail := make([]byte, min(size, maxBatch))
-	start := size - int64(len(tail))
-	n, _ := file.ReadAt(tail, start)
-	if end := bytes.LastIndexByte(tail[:max(0, n-len(gap))], '\n'); end >= 0 {
-		size = start + int64(end) + 1
-	}
-	_ = file.Truncate(size)
-	if _, err := file.Write(gap); err != nil {
-		_ = file.Truncate(size)
+		s.change(func() { s.written, s.writing = size, 0 })
 	}
 }
 

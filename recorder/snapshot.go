@@ -53,19 +53,21 @@ type snapshot struct {
 	ctx              context.Context
 	cancel           func()
 	finishing, ended chan struct{}
+	resumed          chan struct{}
 }
 
-func startSnapshot(r *Recorder, root string, deep bool, scope Scope) *snapshot {
+func startSnapshot(r *Recorder, root string, deep bool, budget int64, policy *tree.Policy) *snapshot {
 	s := &snapshot{
-		recorder: r, root: root, deep: deep, budget: scope.SnapshotSize, seed: maphash.MakeSeed(),
+		recorder: r, root: root, deep: deep, budget: budget, seed: maphash.MakeSeed(),
 		copied: map[string]uint64{}, families: map[string]bool{}, openedFolders: map[string]bool{},
 		followed: map[string]bool{}, gaps: map[string]bool{}, watched: map[string]bool{},
 		queue: make(chan string, maxOpenedQueue), finishing: make(chan struct{}), ended: make(chan struct{}),
+		resumed: make(chan struct{}, 1),
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
 	go r.guard(func() {
 		defer close(s.ended)
-		s.tree = tree.New(root, r.options.Dir, scope.Exclude)
+		s.tree = tree.New(root, r.options.Dir, policy)
 		s.run()
 	})
 	return s
@@ -205,7 +207,7 @@ func (s *snapshot) copyLargeDatabases() {
 	for _, rel := range s.largeDatabases {
 		if _, again := s.copied[rel]; again {
 			s.copyChange(rel)
-		} else if text, err := s.tree.ReadCommands(rel, s.openedFolders, (s.budget-s.spent)/4); err == nil {
+		} else if text, err := s.read(s.commands, rel, (s.budget-s.spent)/4); err == nil {
 			s.spent += s.write(File, rel, text)
 		}
 	}
@@ -217,37 +219,11 @@ func (s *snapshot) copy(rel string, ceiling int64) (string, error) {
 	if _, done := s.copied[rel]; done || s.ctx.Err() != nil {
 		return "", nil
 	}
-	text, err := s.tree.Read(rel, min(ceiling-s.spent, maxMessage))
+	text, err := s.read(s.tree.Read, rel, min(ceiling-s.spent, maxMessage))
 	if err != nil {
 		return "", err
 	}
 	s.watch(path.Dir(rel))
 	s.spent += s.write(File, rel, text)
 	return text, nil
-}
-
-// write records the text of a file unless the session has it, and returns its cost.
-func (s *snapshot) write(kind Kind, rel, text string) int64 {
-	hash := maphash.String(s.seed, text) | 1
-	if s.copied[rel] == hash {
-		return 0
-	}
-	s.copied[rel] = hash
-	s.emit(Event{Kind: kind, Path: rel, Text: text})
-	return int64(len(text))
-}
-
-// gap marks, once, that something is missing.
-func (s *snapshot) gap(what string) {
-	if !s.gaps[what] {
-		s.gaps[what] = true
-		s.emit(Event{Kind: Gap, Text: what})
-	}
-}
-
-func (s *snapshot) emit(e Event) {
-	e.At = time.Since(s.recorder.started)
-	if s.ctx.Err() == nil && !s.recorder.out.addWhenIdle(appendLine(nil, e)) {
-		s.cancel()
-	}
 }

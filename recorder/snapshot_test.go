@@ -23,7 +23,7 @@ type editing struct {
 func edit(t *testing.T, scope Scope, files map[string]string) editing {
 	e := editing{t: t, root: t.TempDir()}
 	writeFiles(t, e.root, files)
-	e.Recorder = Start(Options{Dir: e.path("sessions"), Scope: func(string) (Scope, error) { return scope, nil }})
+	e.Recorder = Start(Options{Dir: e.path("sessions"), Scope: scope})
 	return e
 }
 
@@ -77,7 +77,7 @@ func TestSnapshotTakesSourcesAndProjectFilesOnly(t *testing.T) {
 		.git/x.c node_modules/m/package.json sessions/s.c out/campaign.json out/corpus/c.c out/go.mod`) {
 		files[name] = name
 	}
-	e := edit(t, Scope{SnapshotSize: 1 << 20, Exclude: []string{"private/", "!private/"}}, files)
+	e := edit(t, Scope{SnapshotSize: 1 << 20, Exclude: []string{"private/"}}, files)
 	elsewhere := t.TempDir()
 	writeFiles(t, elsewhere, map[string]string{"outside.c": "outside"})
 	_ = os.Symlink(filepath.Join(elsewhere, "outside.c"), e.path("link.c")) // Windows may refuse.

@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/fsnotify/fsnotify"
@@ -62,14 +63,22 @@ func (s *snapshot) run() {
 			if touched[rel] = true; settled == nil {
 				settled = time.After(settleDelay)
 			}
+		case <-s.resumed:
+			for rel := range s.copied { // Not every folder is watched.
+				touched[rel] = true
+			}
+			settled = time.After(settleDelay)
 		case <-finishing:
 			finishing, settled = nil, time.After(settleDelay)
 		case <-settled:
+			if settled = nil; s.recorder.out.isPaused() {
+				continue
+			}
 			for _, rel := range slices.Sorted(maps.Keys(touched)) {
 				s.reconcile(rel)
 			}
 			clear(touched)
-			if settled = nil; finishing == nil {
+			if finishing == nil {
 				for len(s.queue) > 0 {
 					s.copyAround(<-s.queue)
 				}
@@ -81,7 +90,10 @@ func (s *snapshot) run() {
 
 func (s *snapshot) watch(dir string) {
 	if s.watcher != nil && !s.watched[dir] && len(s.watched) < maxWatches && s.tree.Enterable(dir) {
-		s.watched[dir] = s.watcher.Add(s.tree.Abs(dir)) == nil
+		err := s.watcher.Add(s.tree.Abs(dir))
+		if s.watched[dir] = err == nil; errors.Is(err, syscall.ENOSPC) || errors.Is(err, syscall.EMFILE) {
+			s.gap("some changes on disk are not recorded: the system's limit on watched folders is reached")
+		}
 	}
 }
 
@@ -114,9 +126,9 @@ func (s *snapshot) copyChange(rel string) {
 	}
 	left := changeBudgets*s.budget - s.spentOnChanges
 	limit := min(left, s.budget/2, maxMessage)
-	text, err := s.tree.Read(rel, limit)
+	text, err := s.read(s.tree.Read, rel, limit)
 	if path.Base(rel) == tree.CompileCommands && (errors.Is(err, tree.ErrTooLarge) || err == nil && slices.Contains(s.largeDatabases, rel)) {
-		text, err = s.tree.ReadCommands(rel, s.openedFolders, limit/2)
+		text, err = s.read(s.commands, rel, limit/2)
 	}
 	switch {
 	case err == nil:

@@ -6,12 +6,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lspproxy/lspproxy/internal/config"
+	"github.com/lspproxy/lspproxy/internal/control"
 	"github.com/lspproxy/lspproxy/internal/probe"
 	"github.com/lspproxy/lspproxy/internal/trust"
 	"github.com/lspproxy/lspproxy/proxy"
@@ -66,9 +67,14 @@ func relay(cmd *cobra.Command, server []string, settings *config.Recording) erro
 	r := proxy.Relay{Command: server, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Signals: proxy.NotifySignals()}
 	// The editor gets its server whatever is wrong with the settings.
 	options, err := recorderOptions(cmd, settings)
-	if err != nil {
-		warn(cmd, "not recording: "+err.Error())
-	} else if settings.Record {
+	if err != nil || !settings.Record {
+		reason := "recording is turned off in the settings"
+		if err != nil {
+			reason = err.Error()
+			warn(cmd, "not recording: "+reason)
+		}
+		defer control.UserFolder().ListenOff(server, reason)()
+	} else {
 		kinds := [...]recorder.Kind{proxy.FromClient: recorder.Client, proxy.FromServer: recorder.Server, proxy.Stderr: recorder.Stderr}
 		options.Command = server
 		// Without the entry, replay asks for the command, so a failure needs no word.
@@ -81,8 +87,11 @@ func relay(cmd *cobra.Command, server []string, settings *config.Recording) erro
 		return err
 	}
 	if rec != nil {
+		if exit.Dismissed {
+			rec.Dismiss()
+		}
 		rec.Finish(exit.Status, exit.Signal)
-		if session, cut := rec.CutShort(); cut && exit.Status != 0 && !exit.Dismissed {
+		if session, crashed := rec.Crashed(); crashed {
 			session, _ = filepath.Abs(session) // The user reads this in another folder.
 			folder := strings.TrimSuffix(filepath.Base(session), filepath.Ext(session)) + "-report/"
 			warn(cmd, "the server crashed. For a small bug report, run: "+shellWords([]string{"lspproxy", "minimize", session, "--out", folder}))
@@ -92,31 +101,36 @@ func relay(cmd *cobra.Command, server []string, settings *config.Recording) erro
 }
 
 // recorderOptions applies the settings, and narrows them by the files around the
-// working directory now and by those around the workspace once that is known.
+// working directory now and by those around each document once that is known.
 func recorderOptions(cmd *cobra.Command, settings *config.Recording) (recorder.Options, error) {
-	var said []string
-	narrow := func(dir string) (err error) {
-		var warnings []string
-		*settings, warnings, err = settings.Narrow(cmd, dir)
+	var said sync.Map
+	warnOnce := func(warnings ...string) {
 		for _, warning := range warnings {
-			if !slices.Contains(said, warning) {
-				said = append(said, warning)
+			if _, again := said.LoadOrStore(warning, true); !again {
 				warn(cmd, warning)
 			}
 		}
-		return err
 	}
-	cwd, _ := os.Getwd()
+	scope := func(r config.Recording) recorder.Scope {
+		return recorder.Scope{Skip: !r.Record, SnapshotSize: int64(r.SnapshotSize), Exclude: r.Exclude}
+	}
 	if err := config.Apply(cmd); err != nil {
 		return recorder.Options{}, err
 	}
+	cwd, _ := os.Getwd()
+	narrowed, warnings, narrowErr := settings.Narrow(cmd, cwd)
+	*settings = narrowed
+	warnOnce(warnings...)
 	dir, err := sessionsDir(cmd)
 	return recorder.Options{
-		Dir:  dir,
+		Dir: dir, ControlDir: string(control.UserFolder()), Scope: scope(narrowed),
 		Warn: func(message string) { warn(cmd, message) },
-		Scope: func(root string) (recorder.Scope, error) {
-			err := narrow(root)
-			return recorder.Scope{Skip: !settings.Record, SnapshotSize: int64(settings.SnapshotSize), Exclude: settings.SnapshotExclude}, err
+		Narrow: func(dir string) (recorder.Scope, error) {
+			allowed, warnings, err := config.InFolder(cmd, dir)
+			if warnOnce(warnings...); err != nil {
+				warnOnce(fmt.Sprintf("not recording under %s: %v", dir, err))
+			}
+			return scope(allowed), err
 		},
-	}, cmp.Or(err, narrow(cwd))
+	}, cmp.Or(err, narrowErr)
 }

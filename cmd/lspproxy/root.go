@@ -22,6 +22,10 @@ func newRootCommand() *cobra.Command {
 	root.AddCommand(
 		newSessionsCommand(),
 		newShowCommand(),
+		newStatusCommand(),
+		newPauseCommand(),
+		newResumeCommand(),
+		newMarkCommand(),
 		newReplayCommand(),
 		newFuzzCommand(),
 		newFindingsCommand(),

@@ -47,11 +47,11 @@ func listSessions(cmd *cobra.Command, paths []string) error {
 			warn(cmd, "no sessions yet: have your editor start its server as lspproxy -- SERVER")
 			return
 		}
-		fmt.Fprintln(w, "STARTED\tLENGTH\tSERVER\tEDITOR\tMESSAGES\tEXIT\tPATH")
+		fmt.Fprintln(w, "STARTED\tLENGTH\tSERVER\tEDITOR\tMESSAGES\tMARKS\tEXIT\tPATH")
 		for _, s := range list {
 			length := time.Duration(s.Seconds * float64(time.Second)).Round(time.Second)
-			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\t%s\t%s\n", s.Started.Local().Format("2006-01-02 15:04"),
-				length, s.Server, cmp.Or(s.Editor, "-"), s.Messages, orDash("%d", s.Exit), s.Path)
+			fmt.Fprintf(w, "%s\t%s\t%s\t%s\t%d\t%d\t%s\t%s\n", s.Started.Local().Format("2006-01-02 15:04"),
+				length, s.Server, cmp.Or(s.Editor, "-"), s.Messages, s.Marks, orDash("%d", s.Exit), s.Path)
 		}
 	})
 }

@@ -69,10 +69,10 @@ func TestApply(t *testing.T) {
 
 func TestWorkspaceFilesOnlyNarrow(t *testing.T) {
 	dir := t.TempDir()
-	write(t, filepath.Join(dir, "lspproxy.toml"), "snapshot-size = '1K'\nsnapshot-exclude = ['b']")
+	write(t, filepath.Join(dir, "lspproxy.toml"), "snapshot-size = '1K'\nexclude = ['b']")
 	write(t, filepath.Join(dir, "sub", "lspproxy.yaml"), "record: true\nsnapshot-size: 1G\nsessions: /elsewhere")
-	got, warnings, err := Recording{SnapshotSize: 4096, SnapshotExclude: []string{"a"}}.Narrow(new(cobra.Command), filepath.Join(dir, "sub"))
-	if err != nil || fmt.Sprint(got) != "{false 1024 [a b]}" || len(warnings) != 1 || !strings.Contains(warnings[0], `ignored ["sessions"]`) {
+	got, warnings, err := Recording{SnapshotSize: 4096, Exclude: []string{"a"}}.Narrow(new(cobra.Command), filepath.Join(dir, "sub"))
+	if err != nil || fmt.Sprint(got) != "{false 1024 [a]}" || len(warnings) != 1 || !strings.Contains(warnings[0], `ignored ["sessions"]`) {
 		t.Errorf("got %v with warnings %q: %v", got, warnings, err)
 	}
 }

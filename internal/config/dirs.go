@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -12,6 +13,10 @@ func Dir() string { return userDir("XDG_CONFIG_HOME", "APPDATA", ".config") }
 // StateDir returns the folder for what lspproxy keeps between runs, or "" if
 // there is no home.
 func StateDir() string { return userDir("XDG_STATE_HOME", "LOCALAPPDATA", ".local/state") }
+
+// MeetingDir is [StateDir] without regard to XDG_STATE_HOME, which a shell often
+// sets and a desktop does not. An editor and a terminal then agree on it.
+func MeetingDir() string { return cmp.Or(userDir("", "LOCALAPPDATA", ".local/state"), StateDir()) }
 
 // userDir ignores relative paths, which would let a workspace stand in for the
 // user.

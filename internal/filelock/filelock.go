@@ -21,3 +21,6 @@ func Try(path string) (*os.File, error) {
 	}
 	return f, nil
 }
+
+// Hold locks a file that is open, until it is closed. Others can still read it.
+func Hold(f *os.File) error { return tryLock(f) }

@@ -81,6 +81,9 @@ func (r *Reader) Next() (Frame, error) {
 	return r.body(int(size))
 }
 
+// Buffered returns how many bytes have been read beyond the last frame.
+func (r *Reader) Buffered() int { return len(r.unread) + r.in.Buffered() }
+
 // header reads a header block and returns the length that it announces, or -1
 // and the bytes that turned out not to be one.
 func (r *Reader) header() (size int64, stray []byte) {

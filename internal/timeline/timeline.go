@@ -32,6 +32,7 @@ type Summary struct {
 	Started  time.Time `json:"started"`
 	Seconds  float64   `json:"seconds"`
 	Root     string    `json:"root"`
+	Marks    int       `json:"marks"`
 	// Exit is nil if the session is running or was cut short.
 	Exit *int `json:"exit"`
 }
@@ -70,15 +71,17 @@ type callKey struct {
 }
 
 type call struct {
-	method string
-	at     time.Duration
+	method  string
+	at      time.Duration
+	excused bool // by a pause, from being answered
 }
 
 type reading struct {
 	Session
-	tracker workspace.Tracker
-	pending map[callKey]call
-	visit   func(Line)
+	tracker  workspace.Tracker
+	pending  map[callKey]call
+	visit    func(Line)
+	pausedAt time.Duration
 }
 
 // Read reads the session at file, and calls visit for each event unless it is nil.
@@ -91,7 +94,7 @@ func Read(file string, visit func(Line)) (*Session, error) {
 	r := reading{pending: map[callKey]call{}, visit: visit}
 	r.Path, r.Started, r.Command, r.Methods = file, in.Header.Started, in.Header.Command, map[string]*Method{}
 	if len(r.Command) > 0 {
-		r.Server = printable(path.Base(strings.ReplaceAll(r.Command[0], `\`, "/")))
+		r.Server = Printable(path.Base(strings.ReplaceAll(r.Command[0], `\`, "/")))
 	}
 	for e := range in.Events() {
 		r.Seconds = max(r.Seconds, e.At.Seconds())
@@ -101,7 +104,7 @@ func Read(file string, visit func(Line)) (*Session, error) {
 		slices.Sort(m.latencies)
 		m.P50, m.P95 = percentile(m.latencies, 50), percentile(m.latencies, 95)
 	}
-	r.Root, r.Documents, r.Warnings = printable(r.tracker.Root()), r.tracker.Documents(), in.Warnings()
+	r.Root, r.Documents, r.Warnings = Printable(r.tracker.Root()), r.tracker.Documents(), in.Warnings()
 	return &r.Session, nil
 }
 
@@ -115,6 +118,14 @@ func (r *reading) event(e recorder.Event) {
 	case recorder.Exit:
 		r.Exit = &e.Status
 		r.say(e, fmt.Sprint("status ", e.Status), e.Signal)
+	case recorder.Mark:
+		r.Marks++
+		r.say(e, markPlace(e), e.Text)
+	case recorder.Pause:
+		r.pause(e.At)
+		r.say(e, "nothing is stored from here", "")
+	case recorder.Resume:
+		r.say(e, fmt.Sprint("after ", (e.At-r.pausedAt).Round(time.Second/10)), "")
 	case recorder.Stderr:
 		for line := range strings.Lines(e.Text) {
 			r.say(e, line, "")
@@ -140,20 +151,20 @@ func (r *reading) message(e recorder.Event) {
 		r.response(e, m, callKey{!fromClient, string(m.ID)})
 		return
 	}
-	name := printable(m.Method)
+	name := Printable(m.Method)
 	if r.Methods[name] == nil {
 		r.Methods[name] = new(Method)
 	}
 	r.Methods[name].Count++
 	if m.IsRequest() {
 		r.Methods[name].Unanswered++
-		r.pending[callKey{fromClient, string(m.ID)}] = call{name, e.At}
+		r.pending[callKey{fromClient, string(m.ID)}] = call{method: name, at: e.At}
 		name += " #" + string(m.ID)
 	}
 	if m.Method == "initialize" {
 		var p struct{ ClientInfo struct{ Name string } }
 		_ = json.Unmarshal(m.Params, &p) // The name is optional.
-		r.Editor = printable(p.ClientInfo.Name)
+		r.Editor = Printable(p.ClientInfo.Name)
 	}
 	if r.visit != nil {
 		r.say(e, name, r.place(m.Params))
@@ -168,12 +179,14 @@ func (r *reading) response(e recorder.Event, m frame.Message, key callKey) {
 	}
 	delete(r.pending, key)
 	method, latency := r.Methods[asked.method], max(0, e.At-asked.at)
-	method.Unanswered--
+	if !asked.excused {
+		method.Unanswered--
+	}
 	method.latencies = append(method.latencies, latency)
 	if asked.method == "initialize" {
 		var result struct{ ServerInfo struct{ Name string } }
 		_ = json.Unmarshal(m.Result, &result) // The name is optional.
-		r.Server = cmp.Or(printable(result.ServerInfo.Name), r.Server)
+		r.Server = cmp.Or(Printable(result.ServerInfo.Name), r.Server)
 	}
 	detail := fmt.Sprintf("after %.1f ms", milliseconds(latency))
 	if m.Error != nil {
@@ -204,7 +217,7 @@ func (r *reading) place(params []byte) string {
 
 func (r *reading) say(e recorder.Event, what, detail string) {
 	if r.visit != nil {
-		r.visit(Line{e.At, recorder.Kind(printable(string(e.Kind))), printable(what), printable(detail)})
+		r.visit(Line{e.At, recorder.Kind(Printable(string(e.Kind))), Printable(what), Printable(detail)})
 	}
 }
 
@@ -218,8 +231,8 @@ func percentile(sorted []time.Duration, p int) *float64 {
 
 func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
-// printable shortens s to about two terminal lines and blanks control characters.
-func printable(s string) string {
+// Printable shortens s to about two terminal lines and blanks control characters.
+func Printable(s string) string {
 	const limit = 200
 	if len(s) > limit {
 		s = s[:text.Floor(s, limit)] + "…"

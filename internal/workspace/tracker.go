@@ -80,6 +80,12 @@ func (t *Tracker) Document(uri string) *Document {
 	return t.documents[rel]
 }
 
+// Forget drops the document at uri.
+func (t *Tracker) Forget(uri string) {
+	rel, _ := t.Path(uri)
+	delete(t.documents, rel)
+}
+
 // Documents returns every document that was ever opened, ordered by path.
 func (t *Tracker) Documents() []*Document {
 	return slices.SortedFunc(maps.Values(t.documents), func(a, b *Document) int { return cmp.Compare(a.Path, b.Path) })

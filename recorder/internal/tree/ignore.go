@@ -48,6 +48,21 @@ func (rs rules) with(dir string, lines []string) rules {
 	return rs
 }
 
+// exclusions returns rules that ignore case, as some file systems do.
+func exclusions(dir string, patterns []string) rules {
+	patterns = slices.Clone(patterns)
+	for i, pattern := range patterns {
+		if rest, ok := strings.CutPrefix(pattern, "./"); ok { // To git this matches nothing.
+			patterns[i] = "/" + rest
+		}
+	}
+	rs := rules(nil).with(dir, patterns)
+	for i, r := range rs {
+		rs[i].pattern = regexp.MustCompile("(?is)" + r.pattern.String())
+	}
+	return rs
+}
+
 // withFile is with for the lines of dir/name, if that exists.
 func (rs rules) withFile(dir, name string) rules {
 	data, _ := readRegular(filepath.Join(dir, name), 1<<20)

@@ -45,7 +45,7 @@ func TestRulesOfTheRepositoryAboveTheRoot(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	if files, _ := New(filepath.Join(repo, "sub"), "", nil).List("."); !slices.Equal(files, []string{"c.c"}) {
+	if files, _ := New(filepath.Join(repo, "sub"), "", NewPolicy(Limits{}, nil)).List("."); !slices.Equal(files, []string{"c.c"}) {
 		t.Errorf("listed %q", files)
 	}
 }

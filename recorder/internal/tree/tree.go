@@ -14,7 +14,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"strings"
 	"unicode/utf8"
 
 	"github.com/lspproxy/lspproxy/internal/outdir"
@@ -25,6 +24,9 @@ import (
 // is looked for in ignored folders, because builds write it there.
 const CompileCommands = "compile_commands.json"
 
+// PrivateKey marks a text that is never stored.
+const PrivateKey = "PRIVATE KEY" + "-----"
+
 // ErrTooLarge is the error for a file over the limit given.
 var ErrTooLarge = errors.New("the file is too large")
 
@@ -34,7 +36,7 @@ var errWithheld = errors.New("the file is not one to copy")
 type Tree struct {
 	root     string
 	sessions string
-	excluded rules
+	policy   *Policy
 	folders  map[string]*folder
 	// byName holds listed files under the stem of their importName.
 	byName map[string][]string
@@ -50,12 +52,11 @@ type folder struct {
 }
 
 // New returns the tree at root, without the folder sessions and without whatever
-// matches the .gitignore patterns in exclude, of which none can be negated.
-func New(root, sessions string, exclude []string) *Tree {
-	exclude = slices.DeleteFunc(slices.Clone(exclude), func(p string) bool { return strings.HasPrefix(p, "!") })
+// policy excludes.
+func New(root, sessions string, policy *Policy) *Tree {
 	inherited, _ := inheritedRules(root)
 	return &Tree{
-		root: root, sessions: sessions, excluded: rules(nil).with(root, exclude),
+		root: root, sessions: sessions, policy: policy,
 		folders: map[string]*folder{".": {rules: inherited.withFile(root, ".gitignore")}},
 		byName:  map[string][]string{}, listed: map[string]bool{},
 	}
@@ -117,8 +118,8 @@ func (t *Tree) folder(dir string) *folder {
 	}
 	sessions, _ := os.Stat(t.sessions)
 	// A database is at most as deep as build/debug/compile_commands.json.
-	f.closed = parent.closed || f.ignoredDepth > 2 || name[0] == '.' || isSecret(name) ||
-		slices.Contains(toolFolders, name) || t.excluded.match(abs, true) || os.SameFile(info, sessions)
+	f.closed = parent.closed || t.policy.excludes(abs, true) || f.ignoredDepth > 2 || name[0] == '.' || isSecret(name) ||
+		slices.Contains(toolFolders, name) || os.SameFile(info, sessions)
 	if !f.closed {
 		f.rules = parent.rules.withFile(abs, ".gitignore")
 	}
@@ -129,7 +130,7 @@ func (t *Tree) folder(dir string) *folder {
 func (t *Tree) allows(rel string) bool {
 	in, name, abs := t.folder(path.Dir(rel)), path.Base(rel), t.Abs(rel)
 	switch {
-	case in.closed || !utf8.ValidString(rel) || t.excluded.match(abs, false):
+	case in.closed || !utf8.ValidString(rel) || t.policy.excludes(abs, false):
 		return false
 	case in.ignoredDepth > 0:
 		return name == CompileCommands
@@ -151,7 +152,7 @@ func (t *Tree) Read(rel string, limit int64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if bytes.IndexByte(data, 0) >= 0 || bytes.Contains(data, []byte("PRIVATE KEY-----")) {
+	if bytes.IndexByte(data, 0) >= 0 || bytes.Contains(data, []byte(PrivateKey)) {
 		return "", errWithheld
 	}
 	return string(data), nil
