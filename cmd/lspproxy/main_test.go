@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	gobuild "go/build"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -70,5 +72,8 @@ func privateEnv(tb testing.TB) []string {
 			env = append(env, variable)
 		}
 	}
+	// Relays and pauses meet under the home folder, but Go's caches stay where they are.
+	cache, _ := os.UserCacheDir()
+	env = append(env, "HOME="+tb.TempDir(), "GOPATH="+gobuild.Default.GOPATH, "GOCACHE="+cmp.Or(os.Getenv("GOCACHE"), filepath.Join(cache, "go-build")))
 	return append(env, "XDG_CONFIG_HOME="+tb.TempDir(), "XDG_STATE_HOME="+tb.TempDir())
 }
