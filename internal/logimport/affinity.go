@@ -1,0 +1,151 @@
+package logimport
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/lspproxy/lspproxy/internal/preset"
+	"github.com/lspproxy/lspproxy/internal/workspace"
+)
+
+// The weights of evidence that a message belongs to a run. Each is more than a
+// few of the next.
+const (
+	proof  = 100 // the protocol's own bookkeeping
+	strong = 30
+	weak   = 10
+	faint  = 3
+)
+
+func when(condition bool, weight int) int {
+	if condition {
+		return weight
+	}
+	return 0
+}
+
+// admits reports whether e can be a message of r at all.
+func (r *run) admits(e *entry) bool {
+	_, waiting := r.waiting[e.call()]
+	switch {
+	case e.Method == initialize:
+		return r.format.twoFiles && r.sent == 0 // The server's half came first.
+	case e.IsResponse():
+		return waiting || !r.ended || r.format.twoFiles
+	case !e.fromClient():
+		return true
+	case r.ended:
+		return e.Method == didClose
+	case e.IsRequest():
+		n, numbered := e.number()
+		last, counted := r.lastID[true]
+		if !numbered || !counted || !r.format.counts || n == last+1 {
+			return true
+		}
+		return n > last && (e.name == "" || r.name == "" || e.name == r.name)
+	}
+	// The same text again is the copy for another server.
+	repeated := r.format.shared && r.documents[e.URI] != nil && r.lastSent[e.Method] == hash(e.body)
+	return !repeated || e.Method != didOpen && e.Method != didChange
+}
+
+// affinity weighs the evidence that e is a message of r. Neovim's log needs
+// this: it says what was sent, but not to whom.
+func (r *run) affinity(e *entry, ahead []*entry) int {
+	score := -when(r.stale, strong) - when(r.closed, strong) - when(r.ended, 2*strong)
+	switch {
+	case e.IsResponse():
+		return score + r.awaits(e, ahead)
+	case !e.fromClient():
+		return score + r.speaks(e)
+	case r.phase == greeting:
+		return score - 2*proof
+	case e.IsRequest():
+		return score + r.isAsked(e) + when(r.documents[e.URI] != nil, 2*weak)
+	}
+	score -= when(r.lastSent[e.Method] == hash(e.body) && e.Method != didOpen, 2*weak)
+	switch e.Method {
+	case "initialized":
+		return score + when(r.phase == greeted, proof)
+	case "exit":
+		_, unanswered := r.waiting[r.lastCall()]
+		return score + when(r.phase == stopping, proof) - when(unanswered, weak)
+	case "$/cancelRequest":
+		_, waiting := r.waiting[callKey{true, clip(string(e.Target))}]
+		return score + when(waiting, proof)
+	case didOpen:
+		return score + r.opens(e)
+	case didChange:
+		return score + r.changes(e, ahead)
+	}
+	return score + when(r.documents[e.URI] != nil, proof) + when(r.phase == opening, 3*weak)
+}
+
+func (r *run) lastCall() callKey { return callKey{true, strconv.Itoa(r.lastID[true])} }
+
+func (r *run) isAsked(e *entry) int {
+	n, _ := e.number()
+	skipped := min(max(n-r.lastID[true]-1, 0), weak)
+	return when(n == r.lastID[true]+1, proof) - skipped + when(e.name != "" && e.name == r.name, 2*strong)
+}
+
+func (r *run) awaits(e *entry, ahead []*entry) int {
+	asked, waiting := r.waiting[e.call()]
+	if !waiting {
+		return 0
+	}
+	score := proof + when(answers(asked.method, &e.message), 2*weak)
+	if asked.method != initialize || len(r.command) == 0 {
+		return score
+	}
+	program := preset.ProgramName(unwrap(r.command))
+	title := serverTitle(e.Result)
+	score += when(resembles(title, program), 2*weak) - when(title == "" && namesItself(program), weak)
+	if i := slices.IndexFunc(ahead, func(e *entry) bool { return e.kind == nameEntry }); i >= 0 {
+		score += when(resembles(ahead[i].name, program), weak)
+	}
+	return score
+}
+
+func (r *run) opens(e *entry) int {
+	language := e.TextDocument.LanguageID
+	served := preset.For(r.knownCommand()).Languages
+	_, inside := workspace.Relative(r.root, e.URI)
+	return when(r.traits[hash(language)] || slices.Contains(served, language), 2*weak) -
+		when(len(served) > 0 && !slices.Contains(served, language), 2*strong) +
+		when(inside, strong+faint) + when(r.root == "", 2*weak) +
+		when(r.phase == opening, strong) - when(r.phase == stopping, 2*strong) - when(r.documents[e.URI] != nil, proof)
+}
+
+// speaks weighs a server's request or notification, which has only circumstantial
+// evidence. A mistake here costs little: these messages are not replayed.
+func (r *run) speaks(e *entry) int {
+	score := when(r.documents[e.URI] != nil, 2*weak)
+	for _, trait := range e.traits() {
+		score += when(r.traits[hash(trait)], weak)
+	}
+	if command := r.knownCommand(); len(command) > 0 {
+		word, _, _ := strings.Cut(strings.ToLower(preset.ProgramName(command)), "-")
+		score += when(len(word) > 3 && strings.Contains(strings.ToLower(string(e.Params[:min(len(e.Params), 4*headSize)])), word), weak+faint)
+	}
+	if n, numbered := e.number(); numbered {
+		last, counted := r.lastID[false]
+		score += when(counted && n == last+1 || !counted && n <= 1, 2*weak)
+	}
+	return score
+}
+
+// traits returns the words of a server's message that its next ones may repeat.
+func (e *entry) traits() (words []string) {
+	if e.IsResponse() {
+		return nil
+	}
+	if e.Token != nil {
+		words = append(words, string(e.Token))
+	}
+	if len(e.Diagnostics) > 0 {
+		words = append(words, "source "+e.Diagnostics[0].Source)
+	}
+	return append(words, e.Method)
+}
