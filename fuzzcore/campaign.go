@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
+	"slices"
 	"sync"
 	"time"
 
@@ -76,6 +77,9 @@ type seed struct {
 	hash string
 }
 
+// marked seeds run first, and never wait their turn.
+func (s seed) marked() bool { return s.c != nil && s.c.Origin.Marked }
+
 func (c *campaign) run(parent context.Context) (Status, error) {
 	ctx, stop := context.WithCancelCause(parent)
 	defer stop(nil)
@@ -87,6 +91,7 @@ func (c *campaign) run(parent context.Context) (Status, error) {
 	r := rand.New(rand.NewPCG(cmp.Or(c.opts.Seed, rand.Uint64()), uint64(c.earlier.Cases)))
 	// Shuffled, the first seeds already come from every recording.
 	r.Shuffle(len(c.seeds), func(i, j int) { c.seeds[i], c.seeds[j] = c.seeds[j], c.seeds[i] })
+	c.seeds = slices.Concat(slices.DeleteFunc(slices.Clone(c.seeds), func(s seed) bool { return !s.marked() }), slices.DeleteFunc(c.seeds, seed.marked))
 
 	var workers sync.WaitGroup
 	for range c.opts.Jobs {
@@ -160,7 +165,7 @@ func (c *campaign) nextSeed() (s seed, ok bool, err error) {
 	defer c.mu.Unlock()
 	empty := c.schedule.Len() == 0
 	switch {
-	case len(c.seeds) > 0 && (empty || !c.seedsAhead()):
+	case len(c.seeds) > 0 && (empty || c.seeds[0].marked() || !c.seedsAhead()):
 		s, c.seeds = c.seeds[0], c.seeds[1:]
 	case !empty || c.running > 0:
 		return s, false, nil

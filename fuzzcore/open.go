@@ -125,6 +125,7 @@ func (c *campaign) chooseServer(inputs, sample []*testcase.Case) ([]*testcase.Ca
 		return nil, err
 	}
 	c.status.Server, c.origin = choice.Command, choice.Origin
+	c.origin.Marked = false
 	return slices.DeleteFunc(inputs, func(in *testcase.Case) bool { return !choice.Suits(in) }), nil
 }
 

@@ -107,7 +107,7 @@ func (w *worker) read(hash string) *testcase.Case {
 func (w *worker) runSeed(ctx context.Context, s seed) error {
 	started, features := time.Now(), 0
 	defer func() { w.seedDone(features, time.Since(started)) }()
-	m, generated := &mutate.Mutant{Case: s.c}, s.hash == ""
+	m, generated, marked := &mutate.Mutant{Case: s.c}, s.hash == "", s.marked()
 	if generated {
 		m = w.mutator.Seed()
 		s.hash = w.names.Name(m.Case)
@@ -127,7 +127,7 @@ func (w *worker) runSeed(ctx context.Context, s seed) error {
 		return err
 	}
 	_, _, mutable := mutate.Focus(m.Case)
-	return w.keep(m.Case, result, corpus.Record{Hash: s.hash, Seed: true, Cost: min(result.CPU, presumedCost), Kept: mutable || generated})
+	return w.keep(m.Case, result, corpus.Record{Hash: s.hash, Seed: true, Marked: marked, Cost: min(result.CPU, presumedCost), Kept: mutable || generated})
 }
 
 func (w *worker) runBatch(ctx context.Context) error {

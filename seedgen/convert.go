@@ -78,6 +78,8 @@ func (c *converter) feed(e recorder.Event) {
 		}
 	case recorder.File, recorder.Change, recorder.Remove:
 		c.fromDisk(e)
+	case recorder.Pause:
+		c.blocker = 0 // The pause hides its reply.
 	case recorder.Alias:
 		c.root = c.root.with(e.Text)
 	}

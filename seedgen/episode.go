@@ -3,6 +3,7 @@ package seedgen
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -38,6 +39,9 @@ type cutter struct {
 	project *project
 	// examined is the last step at which there was too little to cut.
 	examined int
+	// marks wait for their episodes, which can reach back into past.
+	marks []mark
+	past  []pastStep
 }
 
 func newCutter(h recorder.Header) *cutter {
@@ -49,13 +53,17 @@ func newCutter(h recorder.Header) *cutter {
 func (c *cutter) feed(e recorder.Event) {
 	c.advance(e.At)
 	c.converter.feed(e)
-	if e.Kind == recorder.Exit {
-		c.flush()
+	switch e.Kind {
+	case recorder.Mark:
+		c.noteMark(e)
+	case recorder.Exit:
+		c.finish()
 	}
 }
 
 // advance cuts the episodes that are complete once the session is so old.
 func (c *cutter) advance(now time.Duration) {
+	c.cutMarks(now - settle)
 	if len(c.steps) > 0 && now-c.steps[len(c.steps)-1].at >= longPause {
 		c.flush()
 	}
@@ -67,6 +75,12 @@ func (c *cutter) advance(now time.Duration) {
 		}
 		c.cut(n)
 	}
+}
+
+// finish cuts all that is left at the end of a session.
+func (c *cutter) finish() {
+	c.cutMarks(math.MaxInt64)
+	c.flush()
 }
 
 // flush cuts all the steps so far.
@@ -121,16 +135,19 @@ func breakBetween(last, next timedStep) time.Duration {
 // cut makes an episode of the first n steps, unless they ask nothing of the server.
 func (c *cutter) cut(n int) {
 	steps := c.steps[:n]
-	if slices.ContainsFunc(steps, func(s timedStep) bool {
-		return s.Op == testcase.OpOpen || s.Op == testcase.OpEdit || s.Op == testcase.OpRequest
-	}) {
+	if slices.ContainsFunc(steps, asksServer) {
 		c.done = append(c.done, c.episode(thin(steps)))
 	}
 	for _, s := range steps {
+		c.remember(s)
 		_ = c.before.Apply(&s.Step) // The converter has taken the same step.
 		c.lastUse[s.about] = s.ID
 	}
 	c.steps = c.steps[n:]
+}
+
+func asksServer(s timedStep) bool {
+	return s.Op == testcase.OpOpen || s.Op == testcase.OpEdit || s.Op == testcase.OpRequest
 }
 
 // episode starts steps from the workspace as it was, with unsaved edits folded

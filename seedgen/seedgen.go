@@ -62,7 +62,7 @@ func (l *loader) readEpisodes(ctx context.Context, path string) error {
 	if err != nil {
 		return err
 	}
-	cut.flush()
+	cut.finish()
 	l.emitEpisodes(path, cut)
 	return nil
 }

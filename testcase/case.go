@@ -42,6 +42,9 @@ type Origin struct {
 	Command []string `json:"command,omitempty"`
 	// Root is the recorded workspace's folder, which Command may mention.
 	Root string `json:"root,omitempty"`
+	// Marked is set in a seed that ends where the user said something went wrong.
+	// A campaign prefers it.
+	Marked bool `json:"marked,omitempty"`
 }
 
 // A Profile is what an editor says about itself.

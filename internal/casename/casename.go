@@ -26,7 +26,11 @@ type digest struct {
 
 // Name leaves out the recorded root, so the same work in two checkouts is one case.
 func (n Namer) Name(c *testcase.Case) string {
-	return n.hash([]any{c.Origin.Command, c.Profile, c.Steps}, c.Files)
+	head := []any{c.Origin.Command, c.Profile, c.Steps}
+	if c.Origin.Marked { // Or the same steps without the mark would stand for it.
+		head = append(head, "marked")
+	}
+	return n.hash(head, c.Files)
 }
 
 // Context is equal for cases that differ only in the file at path, after its

@@ -115,3 +115,26 @@ func TestAQuickLanguageDoesNotTakeAllTheTime(t *testing.T) {
 		t.Errorf("the slow language got %v of a minute", spent[slow])
 	}
 }
+
+func TestAMarkedEntryGetsALargeShareThatFades(t *testing.T) {
+	var s Schedule
+	marked := kept("marked", "c", 0, 1, time.Millisecond)
+	marked.Marked = true
+	s.Add(marked)
+	for i := range 1000 {
+		s.Add(kept("", "c", i%20, 1, time.Millisecond))
+	}
+	cursor, r := s.NewCursor(true), rand.New(rand.NewPCG(1, 1))
+	picks := func(n int) (got int) {
+		for range n {
+			e := cursor.Next(r)
+			if cursor.Report(e, 0, time.Millisecond); e.Hash == marked.Hash {
+				got++
+			}
+		}
+		return got
+	}
+	if early, _, late := picks(200), picks(5000), picks(200); early < 40 || late > early/2 {
+		t.Errorf("of 200 picks it had %d at first and %d later", early, late)
+	}
+}

@@ -24,6 +24,9 @@ const (
 	minStay, maxStay = 500 * time.Millisecond, 20 * time.Second
 	// An entry is presumed to have had this many mutants already.
 	presumedRuns = 12
+	// A marked seed is worth this many times its novelty, and marked seeds are one
+	// in so many candidates however large the corpus. Their energy still fades.
+	markedFavour = 4
 	// A language's record fades with this time constant, and the least fruitful
 	// language still gets this part of the best one's time.
 	memory     = 2 * time.Minute
@@ -55,6 +58,7 @@ func (c *context) stay() time.Duration { return max(minStay, min(amortization*c.
 type language struct {
 	name     string
 	entries  []*Entry
+	marked   []*Entry
 	contexts []*context
 	// These two fade.
 	gain, seconds float64
@@ -79,6 +83,10 @@ func (s *Schedule) Add(r Record) {
 	in := s.context(r.Language, r.Context)
 	e := &Entry{Hash: r.Hash, context: in, worth: novelty(max(0, len(r.Features)-r.Unstable) + 1), cost: max(0, r.Cost)}
 	s.entries, in.entries, in.language.entries = append(s.entries, e), append(in.entries, e), append(in.language.entries, e)
+	if r.Marked {
+		e.worth *= markedFavour
+		in.language.marked = append(in.language.marked, e)
+	}
 }
 
 // Remove takes out an entry whose case cannot be read.
@@ -86,7 +94,7 @@ func (s *Schedule) Remove(e *Entry) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	in, l := e.context, e.context.language
-	for _, list := range []*[]*Entry{&s.entries, &in.entries, &l.entries} {
+	for _, list := range []*[]*Entry{&s.entries, &in.entries, &l.entries, &l.marked} {
 		*list = slices.DeleteFunc(*list, func(other *Entry) bool { return other == e })
 	}
 	maps.DeleteFunc(s.contexts, func(_ string, c *context) bool { return len(c.entries) == 0 })
@@ -173,6 +181,9 @@ func (c *Cursor) Next(r *rand.Rand) *Entry {
 	}
 	l := s.neediest()
 	e := tournament(r, func() []*Entry {
+		if len(l.marked) > 0 && r.IntN(markedFavour) == 0 {
+			return l.marked
+		}
 		// A context that has grown large must not keep the others from their turn.
 		return choose.One(r, [][]*Entry{l.entries, choose.One(r, l.contexts).entries})
 	}, func(e *Entry) float64 {

@@ -31,6 +31,8 @@ type Record struct {
 	Hash string `json:"hash,omitempty"`
 	Kept bool   `json:"kept,omitempty"`
 	Seed bool   `json:"seed,omitempty"`
+	// Marked is set for a seed that the user pointed out.
+	Marked bool `json:"marked,omitempty"`
 	// Language and Context place a kept case in the schedule, so that resuming
 	// reads no case.
 	Language string `json:"language,omitempty"`
