@@ -14,14 +14,17 @@ import (
 
 type doctorResult struct {
 	Checks []doctor.Check `json:"checks"`
-	Server *doctor.Server `json:"server,omitempty"`
+	// Editors are checked only without a server.
+	Editors []doctor.Editor `json:"editors,omitempty"`
+	Server  *doctor.Server  `json:"server,omitempty"`
 }
 
 func newDoctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "doctor [-- SERVER ARGS...]",
-		Short:   "Check this machine, and how well a server can be fuzzed",
-		Example: "  lspproxy doctor -- clangd",
+		Use:   "doctor [-- SERVER ARGS...]",
+		Short: "Check this machine and its editors, or how well a server can be fuzzed",
+		Example: `  lspproxy doctor              is my editor being recorded?
+  lspproxy doctor -- clangd    which coverage would it give, and how fast?`,
 	}
 	server := bindServerFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -35,7 +38,9 @@ func newDoctorCommand() *cobra.Command {
 			return err
 		}
 		r := doctorResult{Checks: doctor.Machine(sessions)}
-		if len(opts.Command) > 0 {
+		if len(opts.Command) == 0 {
+			r.Checks, r.Editors = append(r.Checks, doctor.Shims()...), doctor.Editors(sessions)
+		} else {
 			ctx, stop := interruptible(cmd)
 			defer stop()
 			s, err := doctor.Examine(ctx, opts)
@@ -51,6 +56,12 @@ func newDoctorCommand() *cobra.Command {
 
 func printDoctor(w io.Writer, r doctorResult) {
 	printChecks(w, r.Checks)
+	for _, e := range r.Editors {
+		printChecks(w, []doctor.Check{e.Check})
+		for _, problem := range e.Problems {
+			fmt.Fprintf(w, "\t\t- %s\n", dashboard.Printable(problem))
+		}
+	}
 	s := r.Server
 	if s == nil {
 		return

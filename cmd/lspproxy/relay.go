@@ -27,8 +27,10 @@ func newRelayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "lspproxy [flags] -- SERVER [ARG...]",
 		Short: "Record how an editor uses a language server, then fuzz the server from that",
-		Example: `  lspproxy --sessions sessions -- clangd    as the server command in your editor
-  lspproxy fuzz sessions                    once you have done some editing`,
+		Example: `  lspproxy setup nvim         how to make your editor record
+  lspproxy -- clangd          what it then runs in place of the server
+  lspproxy fuzz --time 10m    once you have done some editing
+  lspproxy findings           the bugs, each with a report to file`,
 		Args:                       cobra.ArbitraryArgs,
 		SuggestionsMinimumDistance: 2,
 		DisableFlagsInUseLine:      true,

@@ -7,12 +7,12 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"text/tabwriter"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lspproxy/lspproxy/internal/config"
+	"github.com/lspproxy/lspproxy/internal/version"
 )
 
 // newRootCommand returns the relay with every other command beneath it. Each
@@ -36,23 +36,30 @@ func newRootCommand() *cobra.Command {
 		newCoverCommand(),
 		newDoctorCommand(),
 		newShimCommand(),
+		newSetupCommand(),
+		newCompletionCommand(),
 	)
 	root.SilenceErrors, root.SilenceUsage = true, true
-	if info, ok := debug.ReadBuildInfo(); ok {
-		root.Version = info.Main.Version
-	}
+	root.Version = version.String()
+	root.SetHelpCommand(newHelpCommand())
+	root.InitDefaultHelpCmd()
 	root.PersistentPreRunE = applySettings
 	root.SetFlagErrorFunc(usageError)
 	flags := root.PersistentFlags()
 	flags.Bool("json", false, "print the result as JSON")
 	flags.String("config", "", "settings `file` (default ~/.config/lspproxy/lspproxy.toml)")
 	flags.String("sessions", "", "`folder` of recorded sessions (default ~/.local/state/lspproxy/sessions)")
+	groupCommands(root)
+	completeFlags(root, flagValues())
 	return root
 }
 
 func applySettings(cmd *cobra.Command, _ []string) error {
 	if !cmd.HasParent() {
 		return nil // The relay applies them itself, because it outlives a bad one.
+	}
+	if cmd.Name() == cobra.ShellCompRequestCmd {
+		return nil
 	}
 	if dir, err := os.Getwd(); err == nil {
 		_, ignored, _ := config.Recording{}.Narrow(cmd, dir)
@@ -102,6 +109,15 @@ func printResult(cmd *cobra.Command, result any, plain func(w io.Writer)) error 
 	w := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0)
 	plain(w)
 	return w.Flush()
+}
+
+// printText is printResult for text whose tabs must stay.
+func printText(cmd *cobra.Command, result any, text string) error {
+	if wantsJSON(cmd) {
+		return printResult(cmd, result, nil)
+	}
+	_, err := io.WriteString(cmd.OutOrStdout(), text)
+	return err
 }
 
 // warn prints each message on a line of stderr.

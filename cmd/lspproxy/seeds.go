@@ -25,6 +25,8 @@ func newSeedsCommand() *cobra.Command {
 		Short: "Cut sessions into seeds, and show the habits in them",
 		Long: "Cut sessions into short episodes, and write each as a case file named by its content.\n" +
 			"A path is a session, a case, a source file, or a folder of any of them.",
+		Example: `  lspproxy seeds sessions/ --out seeds/
+  lspproxy seeds sessions/ --out seeds/ --watch    follow the editing as it goes on`,
 		RunE: writeSeeds,
 	}
 	cmd.Flags().String("out", "", "`folder` to write the seeds into")

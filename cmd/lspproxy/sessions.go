@@ -20,7 +20,9 @@ func newSessionsCommand() *cobra.Command {
 		Use:   "sessions [PATH...]",
 		Short: "List recorded sessions",
 		Long:  "List the sessions in the given files and folders, or else in the sessions folder.",
-		RunE:  listSessions,
+		Example: `  lspproxy sessions
+  lspproxy sessions --json | jq -r '.[-1].path'    the newest one`,
+		RunE: listSessions,
 	}
 }
 

@@ -2,13 +2,12 @@ package main
 
 import (
 	"errors"
-	"fmt"
-	"io"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lspproxy/lspproxy/internal/config"
+	"github.com/lspproxy/lspproxy/internal/preset"
 	"github.com/lspproxy/lspproxy/internal/shim"
 )
 
@@ -20,6 +19,7 @@ func newShimCommand() *cobra.Command {
 			"It records when an editor speaks LSP to it. Any other use, such as --version, passes through.",
 		Example: `  lspproxy shim gopls --out ~/shims
   lspproxy shim clangd --out ~/shims --server /usr/lib/llvm-19/bin/clangd`,
+		ValidArgsFunction: oneOf(preset.Names()...),
 	}
 	var s shim.Shim
 	out := cmd.Flags().String("out", "", "`folder` for the shim")
@@ -42,7 +42,7 @@ func newShimCommand() *cobra.Command {
 		if _, err := shim.LookPath(path); err != nil {
 			warn(cmd, errors.Unwrap(err).Error())
 		}
-		return printResult(cmd, map[string]string{"path": path}, func(io.Writer) { fmt.Fprintln(cmd.OutOrStdout(), path) })
+		return printText(cmd, map[string]string{"path": path}, path+"\n")
 	}
 	return cmd
 }

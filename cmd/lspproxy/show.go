@@ -21,6 +21,8 @@ func newShowCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "show SESSION",
 		Short: "Print a session's timeline and the latency of each method",
+		Example: `  lspproxy show session.jsonl
+  lspproxy show session.jsonl --files last/    the documents as the editor left them`,
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if len(args) != 1 {
 				return usageError(cmd, errors.New("name one session"))

@@ -18,6 +18,10 @@ func StateDir() string { return userDir("XDG_STATE_HOME", "LOCALAPPDATA", ".loca
 // sets and a desktop does not. An editor and a terminal then agree on it.
 func MeetingDir() string { return cmp.Or(userDir("", "LOCALAPPDATA", ".local/state"), StateDir()) }
 
+// DataDir returns the folder for what editors' settings point to, or "" if there is
+// no home.
+func DataDir() string { return userDir("XDG_DATA_HOME", "LOCALAPPDATA", ".local/share") }
+
 // userDir ignores relative paths, which would let a workspace stand in for the
 // user.
 func userDir(xdgVariable, windowsVariable, underHome string) string {

@@ -103,6 +103,14 @@ func (p Preset) Name() string {
 	return p.Command[0]
 }
 
+// Names lists the programs that have a preset.
+func Names() (names []string) {
+	for _, p := range presets() {
+		names = append(names, p.Name())
+	}
+	return names
+}
+
 func presets() []Preset {
 	return []Preset{
 		clangd(), ccls(), gopls(), rustAnalyzer(), pyright(), pylsp(), ruff(), typescript(), lua(), taplo(),
