@@ -6,12 +6,34 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"github.com/lspproxy/lspproxy/internal/gunzip"
 )
+
+// locate returns the name of the compressed session that has replaced path, if
+// one has, and else path.
+func locate(path string) string {
+	if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) && strings.HasSuffix(path, extension) {
+		if _, err := os.Lstat(path + gunzip.Extension); err == nil {
+			return path + gunzip.Extension
+		}
+	}
+	return path
+}
+
+// stat follows a session that is compressed at any moment.
+func stat(path string) (name string, info fs.FileInfo, err error) {
+	if info, err = os.Stat(path); err != nil {
+		path = locate(path)
+		info, err = os.Stat(path)
+	}
+	return path, info, err
+}
 
 // IsSession reports whether path is a file that begins with a session header,
 // of any version.
 func IsSession(path string) bool {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	if _, info, err := stat(path); err != nil || !info.Mode().IsRegular() {
 		return false
 	}
 	r, err := Open(path)
@@ -24,19 +46,20 @@ func IsSession(path string) bool {
 }
 
 // Find lists the sessions at paths, each once. A file stands for itself,
-// whatever it holds. A folder stands for the sessions named *.jsonl anywhere
-// beneath it, in lexical order.
+// whatever it holds. A folder stands for the sessions named *.jsonl or
+// *.jsonl.gz anywhere beneath it, in lexical order.
 func Find(paths ...string) ([]string, error) {
 	var found []string
 	seen := map[string]bool{}
 	add := func(path string) {
-		if path = filepath.Clean(path); !seen[path] {
-			seen[path] = true
+		path = filepath.Clean(path)
+		if plain := strings.TrimSuffix(path, gunzip.Extension); !seen[plain] { // Both exist for a moment.
+			seen[plain] = true
 			found = append(found, path)
 		}
 	}
 	for _, path := range paths {
-		info, err := os.Stat(path)
+		path, info, err := stat(path)
 		if err != nil {
 			return nil, err
 		}
@@ -50,7 +73,7 @@ func Find(paths ...string) ([]string, error) {
 			if name == top {
 				return err
 			}
-			if strings.HasSuffix(name, extension) && IsSession(name) {
+			if strings.HasSuffix(strings.TrimSuffix(name, gunzip.Extension), extension) && IsSession(name) {
 				add(name)
 			}
 			return nil

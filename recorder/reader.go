@@ -7,9 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"iter"
 	"os"
 	"slices"
+
+	"github.com/lspproxy/lspproxy/internal/gunzip"
 )
 
 const (
@@ -41,9 +44,13 @@ type Reader struct {
 	unlisted int
 }
 
-// Open opens a session and reads its header.
+// Open opens a session, plain or compressed with gzip, and reads its header. The
+// path that it had before it was compressed will do.
 func Open(path string) (*Reader, error) {
 	file, err := os.Open(path)
+	if now := locate(path); err != nil && now != path {
+		file, err = os.Open(now)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -59,8 +66,15 @@ func Open(path string) (*Reader, error) {
 func (r *Reader) Close() error { return r.file.Close() }
 
 func (r *Reader) readHeader() error {
+	if gunzip.IsCompressed(r.in) {
+		content, err := gunzip.NewReader(r.in)
+		if err != nil {
+			return fmt.Errorf("%w: its compression is damaged: %w", ErrNotSession, err)
+		}
+		r.in = bufio.NewReaderSize(content, r.in.Size())
+	}
 	line, err := r.nextLine(maxHeaderLine)
-	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, errLongLine) {
+	if _, unreadable := errors.AsType[*fs.PathError](err); unreadable {
 		return err
 	}
 	var h wireHeader
@@ -84,8 +98,12 @@ func (r *Reader) Events() iter.Seq[Event] {
 		for {
 			line, err := r.nextLine(maxLine)
 			last := err != nil && !errors.Is(err, errLongLine)
-			if err != nil && !errors.Is(err, io.EOF) {
+			if errors.Is(err, errLongLine) {
 				r.warn("skipped: " + err.Error())
+			} else if errors.Is(err, io.ErrUnexpectedEOF) {
+				r.warn("the compressed session is truncated here")
+			} else if err != nil && !errors.Is(err, io.EOF) {
+				r.warn("skipped the rest: " + err.Error())
 			} else if e, ok := r.decode(line, last); ok && !yield(e) {
 				return
 			}

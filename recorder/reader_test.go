@@ -22,7 +22,11 @@ var version1 = []Event{
 	{At: 6 * ms, Kind: Change, Path: "a/b.go"},
 	{At: 7 * ms, Kind: Remove, Path: "a/b.go"},
 	{At: 8 * ms, Kind: Gap, From: Client, Text: "too large"},
-	{At: 9 * ms, Kind: Exit, Status: 134, Signal: "aborted"},
+	{At: 8100 * time.Microsecond, Kind: Pause},
+	{At: 8200 * time.Microsecond, Kind: Resume},
+	{At: 8300 * time.Microsecond, Kind: Mask, Text: "why"},
+	{At: 8400 * time.Microsecond, Kind: Mark, Path: "a.go", Line: 2, Column: 3, Text: "note"},
+	{At: 9 * ms, Kind: Exit, Status: 134, Signal: "aborted", Crashed: true},
 }
 
 func fixture(tb testing.TB) string {

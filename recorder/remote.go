@@ -29,9 +29,10 @@ func (r *Recorder) listen() {
 func (r *Recorder) answer(request control.Request) (reply control.Reply) {
 	done := make(chan bool, 1)
 	r.mu.Lock()
-	r.batch.chunks = append(r.batch.chunks, chunk{at: time.Since(r.started), end: len(r.batch.data), act: func(e *encoder) {
-		done <- e.obey(request)
-	}})
+	if !r.stopped {
+		act := func(e *encoder) { done <- e.obey(request) }
+		r.batch.chunks = append(r.batch.chunks, chunk{at: time.Since(r.started), end: len(r.batch.data), act: act})
+	}
 	r.mu.Unlock()
 	notify(r.wake)
 	notify(r.hurry)

@@ -21,7 +21,7 @@ func TestProfile(t *testing.T) {
 	s.server(`'id':0,'method':'workspace/configuration','params':{'items':[{'section':'py.lint'},{'section':'none'},{}]}`)
 	s.client(`'id':0,'result':[{'on':true},null,{'top':1}]`)
 	c := s.whole(t)
-	equal(t, "origin", fmt.Sprint(c.Origin), "{[server --stdio] /w/café}")
+	equal(t, "origin", fmt.Sprint(c.Origin), "{[server --stdio] /w/café false}")
 	equal(t, "initialize", string(c.Profile.Initialize),
 		`{"initializationOptions":{"also":["{{lspproxy:rootUri}}/x","/w/café2"],"db":"{{lspproxy:root}}/build"}}`)
 	equal(t, "settings", string(c.Profile.Settings), `{"py":{"lint":{"on":true},"tabs":4},"top":1}`)

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/lspproxy/lspproxy/internal/gunzip"
 	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/syntax"
 	"github.com/lspproxy/lspproxy/internal/workspace"
@@ -61,6 +62,8 @@ func (l *loader) loadAll(ctx context.Context, paths []string) error {
 func (l *loader) load(ctx context.Context, path string) error {
 	info, err := os.Stat(path)
 	switch {
+	case err != nil && recorder.IsSession(path): // It has been compressed.
+		return l.load(ctx, path+gunzip.Extension)
 	case errors.Is(err, fs.ErrNotExist) && isProgram(path):
 		return fmt.Errorf("%s: %w: if it is the server, put -- before it", path, fs.ErrNotExist)
 	case errors.Is(err, fs.ErrNotExist):
@@ -73,7 +76,7 @@ func (l *loader) load(ctx context.Context, path string) error {
 		return fmt.Errorf("%s is not a regular file: copy it to one", path)
 	case !l.admit(path):
 		return nil
-	case recorder.IsSession(path) || filepath.Ext(path) == ".jsonl":
+	case recorder.IsSession(path) || namedAsSession(path):
 		return l.session(ctx, path)
 	case syntax.ByPath(path) == nil:
 		if err := l.readCase(path, path); !errors.Is(err, errOtherKind) {
@@ -145,6 +148,8 @@ func (w *walk) folder(ctx context.Context, dir string, within scope) error {
 			w.skip(w.folder(ctx, path, within))
 		case within != findings && !strings.HasPrefix(entry.Name(), ".") && isFile(path):
 			w.skip(w.file(ctx, path, within))
+		case within != findings && entry.Type().IsRegular() && namedAsSession(path) && isFile(path+gunzip.Extension): // Since it was listed.
+			w.skip(w.file(ctx, path+gunzip.Extension, within))
 		}
 	}
 	return err
@@ -158,7 +163,7 @@ func (w *walk) file(ctx context.Context, path string, within scope) error {
 	source := within == anything && !workspace.IsProjectFile(filepath.Base(path))
 	err := errOtherKind
 	switch ext := filepath.Ext(path); {
-	case ext == ".jsonl":
+	case namedAsSession(path):
 		w.found = true
 		return w.session(ctx, path)
 	case ext == ".json":
@@ -198,6 +203,10 @@ func insideCampaign(dir string) bool {
 		}
 	}
 	return false
+}
+
+func namedAsSession(path string) bool {
+	return filepath.Ext(strings.TrimSuffix(path, gunzip.Extension)) == ".jsonl"
 }
 
 func isProgram(name string) bool {

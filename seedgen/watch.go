@@ -15,6 +15,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/lspproxy/lspproxy/internal/gunzip"
 	"github.com/lspproxy/lspproxy/recorder"
 )
 
@@ -131,6 +132,9 @@ func (w *watcher) changed(path string) bool {
 // follow reads what a session has gained.
 func (w *watcher) follow(ctx context.Context, path string) error {
 	t := w.tails[path]
+	if t == nil && !canGrow(path) {
+		return w.readEpisodes(ctx, path)
+	}
 	if t == nil {
 		r, err := recorder.Open(path)
 		if err != nil {
@@ -147,6 +151,16 @@ func (w *watcher) follow(ctx context.Context, path string) error {
 	}
 	w.release(path, t)
 	return err
+}
+
+// canGrow reports whether path is there, and not compressed.
+func canGrow(path string) bool {
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	return !gunzip.IsCompressed(bufio.NewReader(file))
 }
 
 // release emits the episodes that are complete by now.

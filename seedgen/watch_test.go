@@ -1,6 +1,8 @@
 package seedgen
 
 import (
+	"bytes"
+	"compress/gzip"
 	"context"
 	"os"
 	"path/filepath"
@@ -8,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/lspproxy/lspproxy/internal/atomicfile"
 	"github.com/lspproxy/lspproxy/internal/casename"
 	"github.com/lspproxy/lspproxy/recorder"
 	"github.com/lspproxy/lspproxy/testcase"
@@ -63,6 +66,15 @@ func TestWatch(t *testing.T) {
 	_ = os.WriteFile(filepath.Join(dir, "copy.jsonl"), s.Bytes(), 0o600)
 	_ = os.WriteFile(filepath.Join(dir, "last.json"), []byte(caseOf("last")), 0o600)
 	await(seeds(t, filepath.Join(dir, "last.json"))[0])
+
+	old := newScript("/w")
+	old.open("a.c", "compressed")
+	var packed bytes.Buffer
+	out := gzip.NewWriter(&packed)
+	_, _ = out.Write(old.Bytes())
+	out.Close()
+	_ = atomicfile.Write(filepath.Join(dir, "old.jsonl.gz"), packed.Bytes())
+	await(old.episodes(t)[0])
 	cancel()
 	equal(t, "error", <-done, nil)
 }

@@ -14,16 +14,23 @@ import (
 	"github.com/lspproxy/lspproxy/internal/config"
 	"github.com/lspproxy/lspproxy/internal/control"
 	"github.com/lspproxy/lspproxy/internal/probe"
+	"github.com/lspproxy/lspproxy/internal/retain"
 	"github.com/lspproxy/lspproxy/internal/trust"
 	"github.com/lspproxy/lspproxy/proxy"
 	"github.com/lspproxy/lspproxy/recorder"
 )
 
-// defaultSnapshotSize holds about 200,000 lines of source.
-const defaultSnapshotSize = 8 << 20
+const (
+	// defaultSnapshotSize holds about 200,000 lines of source.
+	defaultSnapshotSize = 8 << 20
+	// defaultKeepSize holds about 10 GB of sessions, once they are compressed.
+	defaultKeepSize = 1 << 30
+	defaultKeepDays = 90
+)
 
 func newRelayCommand() *cobra.Command {
 	settings := config.Recording{Record: true, SnapshotSize: defaultSnapshotSize}
+	keep := retain.Limits{Size: defaultKeepSize, Days: defaultKeepDays}
 	cmd := &cobra.Command{
 		Use:   "lspproxy [flags] -- SERVER [ARG...]",
 		Short: "Record how an editor uses a language server, then fuzz the server from that",
@@ -42,11 +49,13 @@ func newRelayCommand() *cobra.Command {
 				cmd.PrintErrln(cmd.UsageString())
 				return errors.New("name a command, or a server after --")
 			default:
-				return relay(cmd, server, &settings)
+				return relay(cmd, server, &settings, &keep)
 			}
 		},
 	}
 	settings.Bind(cmd.Flags())
+	cmd.Flags().Var((*config.Size)(&keep.Size), "keep-size", "remove the oldest sessions above this total; 0 is no limit")
+	cmd.Flags().UintVar(&keep.Days, "keep-days", keep.Days, "remove sessions after this many `days`, unless marked or crashed; 0 is no limit")
 	return cmd
 }
 
@@ -60,12 +69,13 @@ func unknownCommand(cmd *cobra.Command, word string) error {
 	return fmt.Errorf("unknown command %q: to relay a server of that name, run lspproxy -- %[2]s", word, word)
 }
 
-func relay(cmd *cobra.Command, server []string, settings *config.Recording) error {
+func relay(cmd *cobra.Command, server []string, settings *config.Recording, keep *retain.Limits) error {
 	server, shimmed, err := probe.Enter(server)
 	if err != nil {
 		return err
 	}
 	var rec *recorder.Recorder
+	var tidied func()
 	r := proxy.Relay{Command: server, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, Signals: proxy.NotifySignals()}
 	// The editor gets its server whatever is wrong with the settings.
 	options, err := recorderOptions(cmd, settings)
@@ -81,7 +91,7 @@ func relay(cmd *cobra.Command, server []string, settings *config.Recording) erro
 		options.Command = server
 		// Without the entry, replay asks for the command, so a failure needs no word.
 		options.Created = func() { _ = trust.Remember(server) }
-		r.Started = func() { rec = recorder.Start(options) }
+		r.Started = func() { rec, tidied = recorder.Start(options), keep.Start(options.Dir, options.Warn) }
 		r.Tap = func(stream proxy.Stream, data []byte) { rec.Record(kinds[stream], data) }
 	}
 	exit, err := probe.Run(cmd.Context(), r, shimmed)
@@ -98,6 +108,7 @@ func relay(cmd *cobra.Command, server []string, settings *config.Recording) erro
 			folder := strings.TrimSuffix(filepath.Base(session), filepath.Ext(session)) + "-report/"
 			warn(cmd, "the server crashed. For a small bug report, run: "+shellWords([]string{"lspproxy", "minimize", session, "--out", folder}))
 		}
+		tidied()
 	}
 	return exitStatus(exit.Status)
 }

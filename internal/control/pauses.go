@@ -42,7 +42,8 @@ func (f Folder) Paused(editors ...int) bool {
 	return err == nil && !resumed
 }
 
-// editorPause returns what was last asked for an editor that has not ended since.
+// editorPause returns what was last asked for an editor. That outlasts the editor,
+// whose relays may still be ending, but does not pass to the next owner of its id.
 func (f Folder) editorPause(editor int) (p pause, ok bool) {
 	path := f.path(editorPrefix + strconv.Itoa(editor))
 	if _, err := os.Lstat(path); err != nil || editor <= 0 {
@@ -51,7 +52,8 @@ func (f Folder) editorPause(editor int) (p pause, ok bool) {
 	if err := pauseFormat.Read(path, &p); err != nil {
 		return pause{Paused: true}, !errors.Is(err, fs.ErrNotExist) // In doubt, nothing is stored.
 	}
-	return p, p.Birth == inspect(editor).birth
+	birth := inspect(editor).birth
+	return p, birth == p.Birth || birth == ""
 }
 
 func (f Folder) setPause(editor int, paused bool) (err error) {
@@ -80,7 +82,7 @@ func (f Folder) sweepPauses() {
 	for _, name := range f.names() {
 		id, isEditor := strings.CutPrefix(name, editorPrefix)
 		if editor, err := strconv.Atoi(id); isEditor && err == nil && f.olderThan(name, month) {
-			if _, ok := f.editorPause(editor); !ok {
+			if _, ok := f.editorPause(editor); !ok || inspect(editor).birth == "" {
 				_ = remove(f.path(name))
 			}
 		}

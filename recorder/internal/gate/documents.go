@@ -56,7 +56,7 @@ func (g *Gate) synchronize(m Message) bool {
 	if d.open = m.Method == didOpen || d.open && m.Method != didClose; sent.Version != nil {
 		d.version = sent.Version
 	}
-	if g.withholds(d.uri) || bytes.Contains(m.Body, []byte(tree.PrivateKey)) {
+	if g.withholds(d.uri) || tree.IsKeyFile(d.uri, m.Body) {
 		g.conceal(d)
 	} else {
 		g.follow(d, m)

@@ -1,6 +1,7 @@
 package tree
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -49,6 +50,14 @@ func Family(rel string) (name string, known bool) {
 	}
 	return extension, false
 }
+
+// IsKeyFile reports whether a file is data, rather than code, with a private key in it.
+func IsKeyFile(name string, data []byte) bool {
+	family, _ := Family(name)
+	return family == "" && hasPrivateKey(data)
+}
+
+func hasPrivateKey(data []byte) bool { return bytes.Contains(data, []byte("PRIVATE KEY-----")) }
 
 func isSecret(name string) bool {
 	name = strings.ToLower(name)

@@ -101,8 +101,9 @@ func (p *Policy) Withholds(abs string) bool {
 	withheld, known := p.decided[abs]
 	if !known {
 		info, err := os.Stat(abs)
+		isDir := err == nil && info.IsDir()
 		withheld = slices.ContainsFunc([]string{abs, p.resolve(abs)}, func(name string) bool {
-			return p.matches(name, err == nil && info.IsDir()) || p.isSecret(name)
+			return p.matches(name, isDir) || !isDir && p.isSecret(name)
 		})
 		p.decided[abs] = withheld
 	}
@@ -230,14 +231,16 @@ func (p *Policy) resolve(abs string) string {
 	return target
 }
 
-// isSecret goes by names within a workspace. Elsewhere, a source file called
-// credentials.go is a library's.
+// isSecret goes by a document's name, and by those of its folders within a
+// workspace. Source code is what a server is for, even if called credentials.go.
 func (p *Policy) isSecret(abs string) bool {
+	if _, isSource := Family(abs); isSource {
+		return false
+	}
 	for _, root := range p.roots {
 		if rel, err := filepath.Rel(root, abs); err == nil && filepath.IsLocal(rel) {
 			return slices.ContainsFunc(strings.Split(rel, string(filepath.Separator)), isSecret)
 		}
 	}
-	_, isSource := Family(abs)
-	return isSecret(filepath.Base(abs)) && (!isSource || len(p.roots) == 0)
+	return isSecret(filepath.Base(abs))
 }

@@ -24,9 +24,6 @@ import (
 // is looked for in ignored folders, because builds write it there.
 const CompileCommands = "compile_commands.json"
 
-// PrivateKey marks a text that is never stored.
-const PrivateKey = "PRIVATE KEY" + "-----"
-
 // ErrTooLarge is the error for a file over the limit given.
 var ErrTooLarge = errors.New("the file is too large")
 
@@ -152,7 +149,7 @@ func (t *Tree) Read(rel string, limit int64) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	if bytes.IndexByte(data, 0) >= 0 || bytes.Contains(data, []byte(PrivateKey)) {
+	if bytes.IndexByte(data, 0) >= 0 || hasPrivateKey(data) {
 		return "", errWithheld
 	}
 	return string(data), nil
