@@ -1,6 +1,8 @@
 PREFIX ?= $(HOME)/.local
 # TESTFLAGS goes to go test, as in `make test TESTFLAGS=-race`.
 TESTFLAGS ?=
+DIST ?= dist
+DISTFLAGS ?= -trimpath
 
 GOPLS_VERSION := v0.19.1
 GOPLS := .tools/gopls-$(GOPLS_VERSION)/gopls
@@ -8,14 +10,19 @@ DEMO := .tools/demo
 JS := .tools/js
 JS_PACKAGES := typescript@5.9.3 @types/node@20.19.43 eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0
 
-.PHONY: build install test lint lint-js cross bench demo clean
+.PHONY: build install uninstall dist test lint lint-js cross bench demo clean
 
 build:
 	go build -o bin/lspproxy ./cmd/lspproxy
 
 install: build
-	install -d "$(DESTDIR)$(PREFIX)/bin"
-	install -m 755 bin/lspproxy "$(DESTDIR)$(PREFIX)/bin/lspproxy"
+	packaging/install.sh "$(DESTDIR)$(PREFIX)" bin/lspproxy
+
+uninstall:
+	packaging/install.sh "$(DESTDIR)$(PREFIX)"
+
+dist:
+	packaging/dist.sh "$(DIST)" $(DISTFLAGS)
 
 test:
 	go test $(TESTFLAGS) ./...
@@ -25,7 +32,7 @@ lint: lint-js
 	ruff check --no-cache --line-length 120 --target-version py38 --select E,F,W,B,I,UP,SIM,RUF internal
 	mypy --strict --cache-dir .tools/mypy internal/writeup/reproduce.py
 	actionlint docs/fuzz-workflow.yml
-	shellcheck .ci/run testdata/sessions/record.sh
+	shellcheck .ci/run packaging/*.sh testdata/sessions/record.sh
 	luacheck --quiet editors/nvim testdata/nvim
 	lua-language-server --check editors/nvim --checklevel Warning --configpath "$(CURDIR)/.luarc.json" --logpath .tools/luals
 	lua-language-server --check testdata/nvim --checklevel Warning --configpath "$(CURDIR)/.luarc.json" --logpath .tools/luals
@@ -55,4 +62,4 @@ demo: build $(GOPLS)
 	bin/lspproxy fuzz testdata/sessions/gopls --out $(DEMO) --until-crash --time 5m -- $(GOPLS) || test $$? = 1
 
 clean:
-	rm -rf bin .tools
+	rm -rf bin dist .tools

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"runtime"
 	"slices"
 	"time"
 
@@ -57,7 +58,7 @@ func (p *play) entry(c *testcase.Case) journalEntry {
 // run plays a case, then has inspect look the server over, and reports. After a
 // fatal outcome the server is spent.
 func (s *server) run(ctx context.Context, c *testcase.Case, limit time.Duration, inspect func(*play) error) (*Result, error) {
-	p := s.newPlay(ctx, c, limit)
+	p, started := s.newPlay(ctx, c, limit), time.Now()
 	result := &Result{Outcome: OK}
 	err := p.playAll()
 	played := err == nil
@@ -86,6 +87,9 @@ func (s *server) run(ctx context.Context, c *testcase.Case, limit time.Duration,
 	}
 	cpu := s.process.CPU()
 	result.CPU, s.cpu = cpu-s.cpu, cpu
+	if runtime.GOOS != "linux" { // Only there is the time of a running server known.
+		result.CPU = time.Since(started)
+	}
 	return result, nil
 }
 

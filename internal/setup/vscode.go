@@ -91,7 +91,7 @@ func writeVSCode(r Request, file string) (Config, error) {
 	present, _ := parseSettings(text) // Without them, servers come from PATH.
 	known := pathSettings()
 	extension := "The lspproxy extension does all this by itself, and adds marks and a view of findings: "
-	if vsix := r.shipped("share/lspproxy/*.vsix", "editors/vscode/*.vsix", "bin/*.vsix"); vsix != "" {
+	if vsix := r.shipped("share/lspproxy/*.vsix", "bin/*.vsix"); vsix != "" {
 		extension += "code --install-extension " + vsix
 	} else {
 		extension += "make vsix builds it from lspproxy's sources."
