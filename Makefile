@@ -4,6 +4,12 @@ TESTFLAGS ?=
 DIST ?= dist
 DISTFLAGS ?= -trimpath
 
+# Go leaves the version out in a worktree, or under -buildvcs=false.
+VERSION = $(shell test -e .git && { git describe --tags --exact-match --match 'v[0-9]*' || \
+	git log -1 --abbrev=12 --date=format:%Y%m%d%H%M%S --format=v0.0.0-%cd-%h; } 2>/dev/null)
+DIRTY = $(shell test -e .git && git status --porcelain 2>/dev/null | sed -n '1s/.*/+dirty/p')
+STAMP = '-ldflags=-X=github.com/lspproxy/lspproxy/internal/version.stamp=$(VERSION)$(DIRTY)'
+
 GOPLS_VERSION := v0.19.1
 GOPLS := .tools/gopls-$(GOPLS_VERSION)/gopls
 DEMO := .tools/demo
@@ -13,7 +19,7 @@ JS_PACKAGES := typescript@5.9.3 @types/node@20.19.43 eslint@9.39.1 @eslint/js@9.
 .PHONY: build install uninstall dist test lint lint-js cross bench demo clean
 
 build:
-	go build -o bin/lspproxy ./cmd/lspproxy
+	go build $(STAMP) -o bin/lspproxy ./cmd/lspproxy
 
 install: build
 	packaging/install.sh "$(DESTDIR)$(PREFIX)" bin/lspproxy
@@ -22,7 +28,7 @@ uninstall:
 	packaging/install.sh "$(DESTDIR)$(PREFIX)"
 
 dist:
-	packaging/dist.sh "$(DIST)" $(DISTFLAGS)
+	packaging/dist.sh "$(DIST)" $(STAMP) $(DISTFLAGS)
 
 test:
 	go test $(TESTFLAGS) ./...

@@ -37,6 +37,7 @@ main_job() (
 	[ $# = 0 ] || lspproxy replay "$@"
 )
 
+"$work/odd prefix/bin/lspproxy" --version | grep -E "$(git rev-parse --short=12 HEAD)|version [0-9.]+(-rc[0-9.]*)? "
 main_job "$work/odd prefix"
 archive=$(echo "$work"/dist/*/)
 main_job "${archive%/}" "$archive/samples/clangd/explore.jsonl"

@@ -3,6 +3,7 @@ package setup
 import (
 	"errors"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"regexp"
@@ -71,7 +72,11 @@ func add(list *[]string, item string) {
 	}
 }
 
-func isRelay(word string) bool { return preset.ProgramName([]string{word}) == "lspproxy" }
+// isRelay knows lspproxy by its name, and this very program under any.
+func isRelay(word string) bool {
+	self, _ := os.Executable()
+	return preset.ProgramName([]string{word}) == "lspproxy" || filepath.IsAbs(word) && shim.SameFile(word, self)
+}
 
 // command checks a server's command from file, if it goes through lspproxy.
 func (s *State) command(file string, words []string) {

@@ -42,7 +42,7 @@ func TestPrintedSettingsAreReadBackHoweverTheyAreSaved(t *testing.T) {
 				freshHome(t)
 				odd := filepath.Join(t.TempDir(), "it's [odd], é -- ; #")
 				r := Request{Relay: filepath.Join(odd, "lspproxy"+filepath.Ext(self)), Sessions: filepath.Join(odd, "s"), Servers: []string{filepath.Join(odd, "clangd"+filepath.Ext(self))}}
-				if os.Mkdir(odd, 0o777) != nil || os.Symlink(self, r.Relay) != nil || os.Symlink(self, r.Servers[0]) != nil {
+				if os.Mkdir(odd, 0o777) != nil || os.Symlink(self, r.Relay) != nil || os.WriteFile(r.Servers[0], nil, 0o755) != nil {
 					t.Skip("links cannot be made here")
 				}
 				c, err := Write(editor, r)

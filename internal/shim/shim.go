@@ -42,7 +42,7 @@ func Self() (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot tell where lspproxy is installed: %w", err)
 	}
-	if path, err := exec.LookPath("lspproxy"); err == nil && sameFile(path, self) {
+	if path, err := exec.LookPath("lspproxy"); err == nil && SameFile(path, self) {
 		return path, nil
 	}
 	return self, nil
@@ -142,7 +142,8 @@ func isName(program string) bool {
 	return !strings.ContainsRune(program, '/') && !strings.ContainsRune(program, filepath.Separator)
 }
 
-func sameFile(a, b string) bool {
+// SameFile reports whether two paths lead to one existing file.
+func SameFile(a, b string) bool {
 	infoA, errA := os.Stat(a)
 	infoB, errB := os.Stat(b)
 	return errA == nil && errB == nil && os.SameFile(infoA, infoB)

@@ -7,11 +7,15 @@ import (
 	"regexp"
 	"runtime"
 	"runtime/debug"
+	"strconv"
 	"strings"
 )
 
 // next is the release that a build without a tag leads up to.
 const next = "0.1.0"
+
+// stamp is a module version, which the Makefile gives the linker.
+var stamp string
 
 // pseudo matches the version that Go makes up for a commit without a tag.
 var pseudo = regexp.MustCompile(`[-.](\d{4})(\d\d)(\d\d)\d{6}-([0-9a-f]{12})(\+dirty)?$`)
@@ -22,6 +26,7 @@ func String() string {
 	if !ok {
 		info = &debug.BuildInfo{}
 	}
+	info.Main.Version = cmp.Or(stamp, info.Main.Version)
 	return describe(info)
 }
 
@@ -34,6 +39,7 @@ func describe(info *debug.BuildInfo) string {
 	number, tagged := strings.CutPrefix(info.Main.Version, "v")
 	if m := pseudo.FindStringSubmatch(number); m != nil {
 		tagged, commit, date = false, m[4], strings.Join(m[1:4], "-")
+		settings["vcs.modified"] = strconv.FormatBool(m[5] != "")
 	}
 	if !tagged {
 		number = next + "-dev"

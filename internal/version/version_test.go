@@ -13,7 +13,7 @@ func TestEveryKindOfBuildHasAVersion(t *testing.T) {
 		{"a tag", "v1.2.0", checkout, "1.2.0 (2026-03-04, go1.26, SYSTEM, with grammars)"},
 		{"go install of a tag", "v1.2.0-rc.1", "CGO_ENABLED=0", "1.2.0-rc.1 (go1.26, SYSTEM, without grammars)"},
 		{"go install of a commit", "v1.2.1-0.20260304050607-0123456789ab", "", next + "-dev+0123456789ab (2026-03-04, go1.26, SYSTEM, with grammars)"},
-		{"a changed checkout", "v0.0.0-20260304050607-0123456789ab+dirty", checkout + " vcs.modified=true", next + "-dev+0123456789ab.dirty (2026-03-04, go1.26, SYSTEM, with grammars)"},
+		{"a changed checkout", "v0.0.0-20260304050607-0123456789ab+dirty", "", next + "-dev+0123456789ab.dirty (2026-03-04, go1.26, SYSTEM, with grammars)"},
 		{"a workspace", "(devel)", checkout, next + "-dev+0123456789ab (2026-03-04, go1.26, SYSTEM, with grammars)"},
 		{"sources without git", "(devel)", "", next + "-dev (go1.26, SYSTEM, with grammars)"},
 	} {
