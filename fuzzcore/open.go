@@ -180,7 +180,7 @@ func (c *campaign) resume(inputs []*testcase.Case, saved []string) error {
 			c.status.Coverage.Seeds += len(r.Features)
 		}
 		_, exists := slices.BinarySearch(saved, r.Hash)
-		if r.Kept && exists && !ran[r.Hash] {
+		if c.mutates(r) && exists && !ran[r.Hash] {
 			c.schedule.Add(r)
 		}
 		ran[r.Hash] = !r.Kept || exists

@@ -21,7 +21,7 @@ const (
 
 // checkDue decides whether to run a case again before it is kept.
 func (w *worker) checkDue(m *mutate.Mutant, features int) bool {
-	if !w.engine.Strategy.Adapts() || w.runner.Journal().Len() < 2 && !w.target.Harness() || w.engine.Disturbs(m) {
+	if !w.engine.Strategy.Adapts() || w.engine.Strategy.Unguided || w.runner.Journal().Len() < 2 && !w.target.Harness() || w.engine.Disturbs(m) {
 		return false // What a process does only once cannot recur.
 	}
 	w.mu.Lock()

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"time"
 
@@ -168,9 +169,11 @@ func (w *worker) runMutant(ctx context.Context, entry *corpus.Entry, parent *mut
 		}
 	}
 	stable := *result
-	stable.Features = result.Features[:worth]
+	if stable.Features = result.Features[:worth]; w.engine.Strategy.Unguided {
+		stable.Features = nil
+	}
 	w.engine.Learn(m, &stable, cost)
-	record.Cost, record.Kept = min(cost, 2*w.cursor.Report(entry, worth, cost)), worth > 0
+	record.Cost, record.Kept = min(cost, 2*w.cursor.Report(entry, len(stable.Features), cost)), worth > 0
 	return survived, cmp.Or(w.keep(m.Case, result, record), err)
 }
 
@@ -265,11 +268,17 @@ func (w *worker) keep(c *testcase.Case, result *executor.Result, record corpus.R
 			record.Language, record.Context = open.Language, w.names.Context(focused, open.Path, w.mutator.Header(open, document.Text))
 		}
 	}
+	record.Seconds = math.Round(100*(w.earlier.Seconds+time.Since(w.started).Seconds())) / 100
 	if err := w.store.Add(c, record); err != nil {
 		return fmt.Errorf("cannot save the corpus: %w", err)
 	}
-	if record.Kept {
+	if w.mutates(record) {
 		w.schedule.Add(record)
 	}
 	return nil
+}
+
+// mutates reports whether a record's case goes into the schedule.
+func (c *campaign) mutates(r corpus.Record) bool {
+	return r.Kept && (r.Seed || !c.engine.Strategy.Unguided)
 }

@@ -23,6 +23,7 @@ func newCoverCommand() *cobra.Command {
 	server := bindCoverageFlags(cmd)
 	cmd.Flags().BoolVar(&opts.Functions, "functions", false, "list the covered and the missed functions")
 	cmd.Flags().StringVar(&opts.Out, "out", "", "write a smallest corpus with the same coverage to this `folder`")
+	cmd.Flags().BoolVar(&opts.OverTime, "over-time", false, "run a campaign's corpus in the order in which it was found, after an idle server")
 	config.OwnSetting(cmd, "out")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts.Server = server()
@@ -57,6 +58,9 @@ func printCoverage(w io.Writer, r cover.Result, out string) {
 		fmt.Fprintf(w, "%s\t%d/%d\t%s\t%s\n", word, f.Reached, f.Blocks, f.Module, dashboard.Printable(f.Name))
 	}
 	fmt.Fprintf(w, "Coverage by %s: %s, from %s cases\n", r.Mode, dashboard.Grouped(r.Total), dashboard.Grouped(r.Cases))
+	if r.Idle > 0 {
+		fmt.Fprintf(w, "Of that, an idle server reaches %s, and the seeds %s more. The curve is in --json\n", dashboard.Grouped(r.Idle), dashboard.Grouped(r.Seeds))
+	}
 	if len(r.Functions) > 0 {
 		fmt.Fprintf(w, "Functions: %s of %s covered\n", dashboard.Grouped(covered), dashboard.Grouped(len(r.Functions)))
 	}

@@ -37,7 +37,7 @@ func newFuzzCommand() *cobra.Command {
 	flags.BoolVar(&opts.UntilCrash, "until-crash", false, "stop once a new crash is confirmed and minimised")
 	flags.IntVar(&opts.Jobs, "jobs", 1, "how many cases run at once")
 	flags.Uint64Var(&opts.Seed, "seed", 0, "start the random choices from this number")
-	flags.StringVar(&opts.Strategy, "strategy", "full", "`name` of the strategy: full, text, or a baseline: lspfuzz, nc, 2d, gram, bin")
+	flags.StringVar(&opts.Strategy, "strategy", "full", "`name` of the strategy: full, text, or one for comparison: lspfuzz, lspfuzz-seeded, nc, 2d, gram, bin, unguided")
 	flags.StringVar(&opts.Language, "language", "", "`name` of the language to generate programs in")
 	flags.StringArrayVar(&opts.Fragments, "fragments", nil, "also take code fragments from this `folder`")
 	opts.FragmentRate = flags.Float64("fragment-rate", 0.2, "chance that new code comes from a fragment, not from the grammar")

@@ -34,6 +34,7 @@ func newRootCommand() *cobra.Command {
 		newSeedsCommand(),
 		newImportCommand(),
 		newCoverCommand(),
+		newExperimentCommand(),
 		newDoctorCommand(),
 		newShimCommand(),
 		newSetupCommand(),

@@ -13,6 +13,7 @@ import (
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/internal/affinity"
 	"github.com/lspproxy/lspproxy/internal/casename"
+	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/servers"
 	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/seedgen"
@@ -28,6 +29,8 @@ type Options struct {
 	Server executor.Options
 	// Functions asks for the list of functions.
 	Functions bool
+	// OverTime takes a campaign's corpus in the order in which it was found.
+	OverTime bool
 	// Out, if set, is an empty folder for the smallest corpus.
 	Out string
 	// Progress, if set, is told after each case how many of a pass have run.
@@ -44,6 +47,11 @@ type Result struct {
 	Functions []executor.Function `json:"functions,omitempty"`
 	// Kept counts the cases that were written.
 	Kept int `json:"kept,omitempty"`
+	// Over time, Idle is the part of Total that a server reaches by starting and
+	// stopping. Seeds and Curve are beyond that.
+	Idle  int     `json:"idle,omitempty"`
+	Seeds int     `json:"seeds,omitempty"`
+	Curve []Point `json:"curve,omitempty"`
 }
 
 // Measure runs each input once, and more often to find the smallest corpus.
@@ -51,7 +59,7 @@ func Measure(ctx context.Context, opts Options) (Result, error) {
 	if entries, err := os.ReadDir(opts.Out); len(entries) > 0 || err != nil && !os.IsNotExist(err) {
 		return Result{}, fmt.Errorf("%s is not an empty folder: name a new folder with --out", opts.Out)
 	}
-	cases, err := read(ctx, &opts)
+	cases, found, err := read(ctx, &opts)
 	if err != nil {
 		return Result{}, err
 	}
@@ -68,11 +76,18 @@ func Measure(ctx context.Context, opts Options) (Result, error) {
 			return Result{}, err // before the work is done
 		}
 	}
+	r := Result{Mode: coverage.Mode(), Cases: len(cases)}
+	if opts.OverTime {
+		if r.Idle, err = runIdle(ctx, target); err != nil {
+			return Result{}, err
+		}
+	}
 	first, err := run(ctx, target, cases, 1, opts.Progress)
 	if err != nil {
 		return Result{}, err
 	}
-	r := Result{Mode: coverage.Mode(), Total: coverage.Total(), Cases: len(cases), Failed: first.failed}
+	r.Total, r.Failed = coverage.Total(), first.failed
+	r.trace(found, first.gains)
 	if opts.Functions {
 		if r.Functions, err = coverage.Functions(); err != nil {
 			return Result{}, err
@@ -86,20 +101,24 @@ func Measure(ctx context.Context, opts Options) (Result, error) {
 
 // read returns the cases by process, and of those the small first, so that they
 // get the credit.
-func read(ctx context.Context, opts *Options) ([]*testcase.Case, error) {
-	inputs, err := seedgen.Seeds(ctx, opts.Paths, opts.Server.Log)
-	if err != nil {
-		return nil, err
+func read(ctx context.Context, opts *Options) (cases []*testcase.Case, found []outdir.Discovery, err error) {
+	if opts.OverTime {
+		cases, found, err = readCampaign(opts)
+	} else {
+		var inputs []seedgen.Input
+		inputs, err = seedgen.Seeds(ctx, opts.Paths, opts.Server.Log)
+		cases = triage.CasesOf(inputs)
 	}
-	cases := triage.CasesOf(inputs)
+	if err != nil {
+		return nil, nil, err
+	}
 	if len(cases) == 0 {
-		return nil, errors.New("there is nothing to measure: the paths hold no session, case or source file")
+		return nil, nil, errors.New("there is nothing to measure: the paths hold no session, case or source file")
 	}
 	choice, err := servers.Choose(opts.Server.Command, cases, opts.Server.Log)
-	if err != nil {
-		return nil, err
+	if opts.Server.Command = choice.Command; err != nil || opts.OverTime {
+		return cases, found, err
 	}
-	opts.Server.Command = choice.Command
 	cases = slices.DeleteFunc(cases, func(c *testcase.Case) bool { return !choice.Suits(c) })
 	firsts, group := map[uint64]int{}, map[*testcase.Case]int{}
 	for i, c := range cases {
@@ -108,7 +127,7 @@ func read(ctx context.Context, opts *Options) ([]*testcase.Case, error) {
 		group[c] = firsts[key]
 	}
 	slices.SortStableFunc(cases, func(a, b *testcase.Case) int { return cmp.Or(group[a]-group[b], a.Bytes()-b.Bytes()) })
-	return cases, nil
+	return cases, nil, nil
 }
 
 // A pass is the cases that reached something first, and what each did.
@@ -116,6 +135,8 @@ type pass struct {
 	cases    []*testcase.Case
 	features [][]uint64
 	failed   int
+	// gains has a count for every case that ran.
+	gains []int
 }
 
 func run(ctx context.Context, target *executor.Target, cases []*testcase.Case, number int, progress func(pass, done, total int)) (p pass, err error) {
@@ -129,7 +150,7 @@ func run(ctx context.Context, target *executor.Target, cases []*testcase.Case, n
 		if result.Outcome.Fatal() {
 			p.failed++
 		}
-		if len(result.Features) > 0 {
+		if p.gains = append(p.gains, len(result.Features)); len(result.Features) > 0 {
 			p.cases, p.features = append(p.cases, c), append(p.features, result.Features)
 		}
 		if progress != nil {

@@ -15,6 +15,7 @@ import (
 	"strings"
 
 	"github.com/lspproxy/lspproxy/fuzzcore"
+	"github.com/lspproxy/lspproxy/internal/axis"
 	"github.com/lspproxy/lspproxy/internal/dashboard"
 	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/preset"
@@ -129,34 +130,17 @@ func plot(curve []fuzzcore.Point, seeds int) (c chart) {
 	for _, p := range curve {
 		end, top = max(end, p.Seconds), max(top, p.Coverage)
 	}
-	step := roundStep(top)
-	top = (top + step - 1) / step * step
-	y := func(coverage int) float64 { return plotHeight * (1 - float64(coverage)/float64(top)) }
+	counts := axis.Counts(top)
+	y := func(coverage float64) float64 { return plotHeight * (1 - coverage/counts[len(counts)-1].Value) }
 	for _, p := range curve {
-		c.Line += fmt.Sprintf("%.1f,%.1f ", plotWidth*p.Seconds/end, y(p.Coverage))
+		c.Line += fmt.Sprintf("%.1f,%.1f ", plotWidth*p.Seconds/end, y(float64(p.Coverage)))
 	}
-	for n := 0; n <= top; n += step {
-		c.Y = append(c.Y, tick{y(n), dashboard.Grouped(n)})
+	for _, t := range counts {
+		c.Y = append(c.Y, tick{y(t.Value), t.Label})
 	}
-	unit := 1
-	for end/float64(unit) > 150 && unit < 3600 {
-		unit *= 60
+	for _, t := range axis.Times(end) {
+		c.X = append(c.X, tick{plotWidth * t.Value / end, t.Label})
 	}
-	for n := 0; n <= int(end); n += unit * roundStep(int(end)/unit) {
-		c.X = append(c.X, tick{plotWidth * float64(n) / end, dashboard.Clock(float64(n))})
-	}
-	c.SeedsAt = y(min(seeds, top))
+	c.SeedsAt = y(float64(min(seeds, top)))
 	return c
-}
-
-// roundStep returns the least of 1, 2 or 5 times a power of ten that cuts total into at
-// most six parts.
-func roundStep(total int) int {
-	for power := 1; ; power *= 10 {
-		for _, m := range []int{1, 2, 5} {
-			if total/6 < m*power {
-				return m * power
-			}
-		}
-	}
 }

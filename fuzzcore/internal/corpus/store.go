@@ -37,6 +37,8 @@ type Record struct {
 	// reads no case.
 	Language string `json:"language,omitempty"`
 	Context  string `json:"context,omitempty"`
+	// Seconds is the campaign's clock at the end of the run.
+	Seconds float64 `json:"seconds,omitempty"`
 	// Unstable counts the features that a second run did not reach.
 	Unstable int           `json:"unstable,omitempty"`
 	Cost     time.Duration `json:"nanoseconds"`

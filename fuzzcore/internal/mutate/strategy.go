@@ -13,6 +13,9 @@ type Strategy struct {
 	Name string
 	// FreshProcess gives every case a process of its own.
 	FreshProcess bool
+	// Unguided mutates only its seeds, and credits no coverage. What reaches new code
+	// is still saved, so that it can be measured.
+	Unguided bool
 
 	// generate makes a seed. Without it the user's inputs are the seeds, and
 	// programs are generated only if there are none.
@@ -30,7 +33,7 @@ func (s Strategy) UsesInputs() bool { return s.generate == nil }
 
 // Adapts reports whether the strategy may steer and check its coverage. The
 // baselines do only what their papers describe.
-func (s Strategy) Adapts() bool { return s.UsesInputs() }
+func (s Strategy) Adapts() bool { return s.style == stage2.Living }
 
 // Batch is how many mutants share the parse of their parent. Beside a fresh process
 // for each, that parse costs nothing, and more parents get a turn.
@@ -51,6 +54,8 @@ func strategies() []Strategy {
 		{Name: "gram", FreshProcess: true, generate: generatedMessages, scenarios: []scenario{{name: "message grammar", share: 1, play: mutateMessages}}},
 		{Name: "bin", FreshProcess: true, generate: generatedStream, scenarios: []scenario{{name: "byte havoc", share: 1, play: mutateStream}}},
 		{Name: "text", style: stage2.Living, scenarios: livingScenarios()[:2], changes: textChanges, tokens: true},
+		{Name: "unguided", Unguided: true, style: stage2.Living, scenarios: livingScenarios(), changes: allChanges, adaptive: true},
+		{Name: "lspfuzz-seeded", FreshProcess: true, style: stage2.Paper, scenarios: onePass, changes: paperChanges},
 	}
 }
 
