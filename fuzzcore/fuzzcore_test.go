@@ -195,7 +195,7 @@ func TestVersion1OpensWhole(t *testing.T) {
 }
 
 func TestEveryStrategyRunsWithoutSeeds(t *testing.T) {
-	for _, strategy := range []string{"full", "text", "lspfuzz", "nc", "2d", "gram", "bin"} {
+	for _, strategy := range []string{"full", "text", "lspfuzz", "nc", "2d", "gram", "bin", "unguided", "lspfuzz-seeded"} {
 		t.Run(strategy, func(t *testing.T) {
 			t.Parallel()
 			opts := seeded(t)

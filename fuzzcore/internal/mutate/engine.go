@@ -5,6 +5,7 @@ package mutate
 
 import (
 	"math/rand/v2"
+	"sync"
 	"time"
 
 	"github.com/lspproxy/lspproxy/executor"
@@ -36,6 +37,8 @@ type Engine struct {
 	splicer    *textual.Splicer
 	dispatcher *stage2.Dispatcher
 	changes    []change
+	// phrasebooks holds a function that reads each language's, once.
+	phrasebooks sync.Map
 
 	scenarioLedger, changeLedger ledger
 }
@@ -62,11 +65,18 @@ func NewEngine(config Config) *Engine {
 	return e
 }
 
-// AddFragments mines a program for ingredients.
+// AddFragments mines a program for ingredients, and with the first of its language,
+// that language's idioms.
 func (e *Engine) AddFragments(lang *syntax.Language, text string, parser *syntax.Parser) {
+	e.phrasebook(lang, parser)
+	e.mine(lang, text, parser)
+}
+
+func (e *Engine) mine(lang *syntax.Language, text string, parser *syntax.Parser) *syntax.Tree {
 	tree := parser.Parse(lang, text)
 	e.pool.Add(lang, text, tree)
 	e.splicer.Add(text[tree.HeaderEnd():])
+	return tree
 }
 
 // A Mutant is a new case, and who made it.
@@ -125,6 +135,7 @@ type Mutator struct {
 
 // NewMutator returns a mutator that takes all its randomness from r.
 func (e *Engine) NewMutator(r *rand.Rand, parser *syntax.Parser, donor func() *testcase.Case) *Mutator {
+	e.phrasebook(e.Language, parser)
 	return &Mutator{Engine: e, r: r, parser: parser, donor: donor}
 }
 
