@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
+	"github.com/lspproxy/lspproxy/internal/experiment"
 	"github.com/lspproxy/lspproxy/internal/syntax"
 )
 
@@ -57,7 +58,8 @@ func flagValues() map[string][]string {
 	values := map[string][]string{
 		"coverage":  {"auto", "afl", "counters", "breakpoints", "v8", "replies", "none"},
 		"no-oracle": {"panic", "memory", "protocol", "desync"},
-		"strategy":  {"full", "lspfuzz", "nc", "2d", "gram", "bin", "text"},
+		"strategy":  {"full", "lspfuzz", "nc", "2d", "gram", "bin", "text", "unguided", "lspfuzz-seeded"},
+		"arm":       experiment.Arms(),
 	}
 	for _, language := range syntax.Languages() {
 		values["language"] = append(values["language"], language.Name)

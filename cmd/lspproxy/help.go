@@ -12,7 +12,7 @@ func groupCommands(root *cobra.Command) {
 	for _, group := range []struct{ title, commands string }{
 		{"Set up:", "setup shim doctor completion help"},
 		{"Record:", "status pause resume mark sessions show import"},
-		{"Fuzz:", "fuzz seeds cover"},
+		{"Fuzz:", "fuzz seeds cover experiment"},
 		{"Report:", "findings replay minimize report"},
 		{"Share:", "harvest hub"},
 	} {
