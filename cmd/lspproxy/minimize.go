@@ -11,6 +11,7 @@ import (
 
 	"github.com/lspproxy/lspproxy/internal/config"
 	"github.com/lspproxy/lspproxy/internal/dashboard"
+	"github.com/lspproxy/lspproxy/internal/harvest"
 	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/internal/writeup"
 	"github.com/lspproxy/lspproxy/testcase"
@@ -29,12 +30,13 @@ func newMinimizeCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "minimize PATH --out FILE [-- SERVER ARGS...]",
 		Short:   "Shrink a failing session, case or finding",
-		Example: "  lspproxy minimize crashed.jsonl --out bug/    a report to file\n  lspproxy minimize case.json --out small.json --time 1m -- clangd-19",
+		Example: "  lspproxy minimize crashed.jsonl --out bug/    a report to file\n  lspproxy minimize case.json --out small.json --time 1m -- clangd-19\n  lspproxy minimize lspproxy-out/findings/NAME --anonymize --out public/",
 	}
 	server := bindServerFlags(cmd)
 	out := cmd.Flags().String("out", "", "`file` for the small case, or a folder, ending in /, for a whole finding")
 	config.OwnSetting(cmd, "out")
 	limit := cmd.Flags().Duration("time", 0, "stop after this long with the best so far (default: no limit)")
+	anonymize := cmd.Flags().Bool("anonymize", false, "also rename identifiers and blank comments and strings, and check that it still fails")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts := server()
 		var paths []string
@@ -50,18 +52,21 @@ func newMinimizeCommand() *cobra.Command {
 		}
 		defer lab.Close()
 		warn(cmd, headline(e.Result.Outcome, e.Result.Title), "from "+sizeOfCase(e.Case))
-		var shown time.Time
-		m, err := lab.MinimizeTo(ctx, e, *out, *limit, func(c *testcase.Case) {
-			if time.Since(shown) >= time.Second {
-				warn(cmd, "now "+sizeOfCase(c))
-				shown = time.Now()
-			}
-		})
+		var m triage.Minimized
+		if *anonymize {
+			m, err = harvest.MinimizeAnonymous(ctx, lab, e, *out, *limit, config.StateDir())
+		} else {
+			m, err = lab.MinimizeTo(ctx, e, *out, *limit, showProgress(cmd))
+		}
 		if err != nil {
 			return err
 		}
 		if !m.Finished {
-			warn(cmd, "stopped early. To go on: "+shellWords(withServer([]string{"lspproxy", "minimize", *out, "--out", *out}, opts)))
+			again := []string{"lspproxy", "minimize", *out, "--out", *out}
+			if *anonymize { // In place, it would write this machine's paths into the result.
+				again = []string{"lspproxy", "minimize", *out, "--anonymize", "--out", "NEW"}
+			}
+			warn(cmd, "stopped early. To go on: "+shellWords(withServer(again, opts)))
 		}
 		result := minimizeResult{*out, m.Result.Signature, m.Result.Title, m.Case.Bytes(), len(m.Case.Steps), m.Finished}
 		return printResult(cmd, result, func(w io.Writer) {
@@ -72,6 +77,16 @@ func newMinimizeCommand() *cobra.Command {
 		})
 	}
 	return cmd
+}
+
+func showProgress(cmd *cobra.Command) func(*testcase.Case) {
+	var shown time.Time
+	return func(c *testcase.Case) {
+		if time.Since(shown) >= time.Second {
+			warn(cmd, "now "+sizeOfCase(c))
+			shown = time.Now()
+		}
+	}
 }
 
 func checkMinimize(paths []string, out string, limit time.Duration) error {

@@ -32,6 +32,7 @@ func newRootCommand() *cobra.Command {
 		newMinimizeCommand(),
 		newReportCommand(),
 		newSeedsCommand(),
+		newHarvestCommand(),
 		newImportCommand(),
 		newCoverCommand(),
 		newExperimentCommand(),

@@ -1,0 +1,228 @@
+package redact
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+// A mode is the sort of text that is searched.
+type mode int
+
+const (
+	// code is source text, or a reply about it. Its bare words are the program's names.
+	code mode = iota
+	// prose is arguments, settings, notes, and files in no known language.
+	prose
+	// logged is prose that may also hold an environment.
+	logged
+)
+
+// A rule finds things that are known by their form alone.
+type rule func(s, lower string, m mode) []span
+
+var rules = []rule{tokens, privateKeys, contexts, assignments, emails, homes, environments}
+
+// byForm returns a finder of all that the rules and the team's patterns match.
+func byForm(patterns []*regexp.Regexp, m mode) finder {
+	return func(s, lower string) (spans []span) {
+		for _, re := range patterns {
+			spans = appendMatches(spans, re, s, 0, Pattern)
+		}
+		if len(s) >= len("/root") {
+			for _, find := range rules {
+				spans = append(spans, find(s, lower, m)...)
+			}
+		}
+		return spans
+	}
+}
+
+// appendMatches adds the groups named "secret", or the whole matches if there is none.
+func appendMatches(spans []span, re *regexp.Regexp, s string, offset int, kind Kind) []span {
+	group := max(0, re.SubexpIndex("secret"))
+	for _, m := range re.FindAllStringSubmatchIndex(s, -1) {
+		if m[2*group] < m[2*group+1] {
+			spans = append(spans, span{start: offset + m[2*group], end: offset + m[2*group+1], kind: kind})
+		}
+	}
+	return spans
+}
+
+// tokenFormats are known by their prefixes. They ask for much less than a whole
+// token, so that half of one is found too.
+var tokenFormats = []struct {
+	prefixes string
+	// extra is what the rest may hold beside letters, digits, - and _.
+	extra string
+	// run is the letters and digits in a row that tell it from a name in code.
+	run int
+}{
+	{"ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ sk_live_ sk_test_ rk_live_ rk_test_ whsec_ shpat_ shpss_ shpca_ shppa_", "", 4},
+	{"xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- xapp- sk-ant- sk-proj- sk-svcacct- GOCSPX- AGE-SECRET-KEY- tskey- PMAK- NRAK-", "", 1},
+	{"glpat- gldt- glrt- glptt- ya29. dp.pt. dp.st.", ".", 4},
+	{"dop_v1_ doo_v1_ dckr_pat_ lin_api_ sq0atp- sq0csp- pypi-Ag glsa_ rubygems_ sntrys_ ATATT3", "=", 8},
+	{"AIza", "", 8},
+	{"AKIA ASIA ABIA ACCA LTAI", "", 12},
+	{"eyJ", ".", 12},
+	{"SG. hvs. hvb.", ".", 20},
+	{"sk- hf_ npm_ gsk_ xai- pplx- r8_ key- dapi sbp_ ntn_ figd_ pul- SK", "", 20},
+}
+
+var tokensByStart = func() map[[2]byte][]tokenFormat {
+	index := map[[2]byte][]tokenFormat{}
+	for _, f := range tokenFormats {
+		for prefix := range strings.FieldsSeq(f.prefixes) {
+			key := [2]byte{prefix[0], prefix[1]}
+			index[key] = append(index[key], tokenFormat{prefix, "-_" + f.extra, f.run})
+		}
+	}
+	return index
+}()
+
+type tokenFormat struct {
+	prefix, extra string
+	run           int
+}
+
+func tokens(s, _ string, _ mode) (spans []span) {
+	for i := 0; i+1 < len(s); i++ {
+		if !isLetter(s[i]) || isLower(s[i]) && isLetter(at(s, i-1)) && !strings.HasPrefix(s[i:], "ghp_") {
+			continue
+		}
+		for _, f := range tokensByStart[[2]byte{s[i], s[i+1]}] {
+			if !strings.HasPrefix(s[i:], f.prefix) {
+				continue
+			}
+			body := strings.TrimRight(s[i+len(f.prefix):after(s, i+len(f.prefix), f.extra)], ".")
+			if f.fits(body, isAlnum(at(s, i-1))) {
+				spans = append(spans, span{start: i, end: i + len(f.prefix) + len(body), kind: Token})
+				i += len(f.prefix) + len(body) - 1
+				break
+			}
+		}
+	}
+	return spans
+}
+
+func (f tokenFormat) fits(body string, midWord bool) bool {
+	longest := ""
+	for run := range strings.FieldsFuncSeq(body, func(r rune) bool { return !isAlnum(byte(r)) }) {
+		if len(run) > len(longest) {
+			longest = run
+		}
+	}
+	if f.run <= 4 {
+		return len(longest) >= f.run
+	}
+	// A short prefix also starts names, and turns up inside checksums.
+	mixedCase := strings.ToLower(longest) != longest && strings.ToUpper(longest) != longest
+	return !midWord && len(longest) >= f.run && (!wordlike(longest) || !mixedCase)
+}
+
+// contextRules find a secret by what stands before it on a line that has the hint.
+var contextRules = []struct {
+	hint string
+	kind Kind
+	re   *regexp.Regexp
+}{
+	{"://", Password, regexp.MustCompile(`://[^\s/:@"'\\]*:(?P<secret>[^\s"'\\/]+)@`)},
+	{"://", Password, regexp.MustCompile(`://[^\s/:@"'\\]+:(?P<secret>\d*[^\s"'\\/\d$%{][^\s"'\\@]*)@`)},
+	{"://", Token, regexp.MustCompile(`://(?P<secret>[\w-]{16,})(?::[\w-]*)?@`)},
+	{"@tcp(", Password, regexp.MustCompile(`\w:(?P<secret>[^\s"'\\]+)@tcp\(`)},
+	{"bearer ", Token, regexp.MustCompile(`(?i)\bbearer +(?P<secret>[\w.~+/-]{20,}=*|[\w.~+/-]{3,}\d[\w.~+/-]{3,}=*)`)},
+	{"authorization", Token, regexp.MustCompile(`(?i)authorization\W{1,6}(?:basic|bearer|token|digest) +(?P<secret>[\w.~+/-]{6,}=*)`)},
+	{"hooks.slack.com/", Token, regexp.MustCompile(`hooks\.slack\.com/\w+/(?P<secret>[\w/]{8,})`)},
+	{"/api/webhooks/", Token, regexp.MustCompile(`/api/webhooks/\d+/(?P<secret>[\w-]{8,})`)},
+	{"sig=", Token, regexp.MustCompile(`[?&]sig=(?P<secret>[\w%+/]{16,}=*)`)},
+	{"curl ", Password, regexp.MustCompile(`curl .*(?:-u|--user)[ =]?["']?[^\s:]+:(?P<secret>[^\s"'\\]+)`)},
+	{"mysql ", Password, regexp.MustCompile(`mysql (?:.* )?-p(?P<secret>[^\s"'\\]+)`)},
+	{"machine ", Password, regexp.MustCompile(`machine \S+ login \S+ password (?P<secret>[^\s"'\\]+)`)},
+}
+
+func contexts(s, lower string, _ mode) (spans []span) {
+	for _, r := range contextRules {
+		done := 0
+		for i := range occurrences(lower, r.hint) {
+			// Most URLs have no password, and are too many to match one by one.
+			if i < done || r.hint == "://" && !hasUserInfo(s[i:]) {
+				continue
+			}
+			start := lineStart(s, i)
+			done = lineEnd(s, i)
+			spans = appendMatches(spans, r.re, s[start:done], start, r.kind)
+		}
+	}
+	return slices.DeleteFunc(spans, func(p span) bool { return placeholder(s[p.start:p.end]) })
+}
+
+func hasUserInfo(url string) bool {
+	i := strings.IndexAny(url[:min(len(url), reach)], "@\"' \n")
+	return i >= 0 && url[i] == '@' && !strings.HasPrefix(url, ":///")
+}
+
+var (
+	domain = regexp.MustCompile(`^@(?:[A-Za-z0-9-]+\.)+([A-Za-z]{2,})\b`)
+	// Outside strings and comments, a@b.c is more often a product of matrices.
+	usualDomains = strings.Fields("com org net edu gov io dev co de uk fr example test")
+	notDomains   = strings.Fields("png jpg jpeg gif svg webp js ts json css service socket")
+)
+
+func emails(s, _ string, m mode) (spans []span) {
+	for i := range occurrences(s, "@") {
+		start := before(s, i, "._+-")
+		for start > 0 && s[start-1] >= 0x80 {
+			start = before(s, start-1, "._+-")
+		}
+		if at(s, start-1) == '\\' && oneOf(s[start], "nrt") {
+			start++
+		}
+		match := domain.FindStringSubmatch(s[i:min(len(s), i+256)])
+		if start == i || match == nil || s[start:i] == "git" || slices.Contains(notDomains, match[1]) {
+			continue
+		}
+		if m != code || slices.Contains(usualDomains, match[1]) || quotedOrComment(s, i) {
+			spans = append(spans, span{start: start, end: i + len(match[0]), kind: Email})
+		}
+	}
+	return spans
+}
+
+var environmentForms = []*regexp.Regexp{
+	regexp.MustCompile(`(?m)^[ \t]*(?:export |set |declare -x )?(?:[A-Z_][A-Z0-9_]+|[a-z]+_proxy)=(?P<secret>.+)`),
+	regexp.MustCompile(`[\s\[{(,"'][A-Z][A-Z0-9_]{2,}=(?P<secret>"[^"\n]*"|'[^'\n]*'|[^\s"\\]+)`),
+	regexp.MustCompile(`["'][A-Z][A-Z0-9_]{2,}["']: ?["'](?P<secret>(?:[^"'\\\n]|\\.)+)`),
+	// This is how gopls describes a view.
+	regexp.MustCompile(`\benv(?:_overlay|ironment)?(?:=|: ?)(?:map)?[{\[](?P<secret>[^}\]]+)`),
+}
+
+func environments(s, _ string, m mode) (spans []span) {
+	if m != logged {
+		return nil
+	}
+	for _, re := range environmentForms[:3] {
+		offset := 0
+		for line := range strings.Lines(s) {
+			if hasVariable(line) {
+				spans = appendMatches(spans, re, line, offset, Environment)
+			}
+			offset += len(line)
+		}
+	}
+	for i := range occurrences(s, "env") {
+		if end := after(s, i, "_"); oneOf(at(s, end), "=:") && !isAlnum(at(s, i-1)) {
+			spans = appendMatches(spans, environmentForms[3], s[i:min(len(s), i+4*reach)], i, Environment)
+		}
+	}
+	return spans
+}
+
+// hasVariable is a quick test for a name in capitals before = or a quote.
+func hasVariable(line string) bool {
+	for i := 2; i < len(line); i++ {
+		if oneOf(line[i], `="'`) && !isLower(line[i-1]) && (isUpper(line[i-2]) || isUpper(line[i-1])) {
+			return true
+		}
+	}
+	return strings.Contains(line, "_proxy=")
+}
