@@ -80,13 +80,13 @@ func (s strength) holds(value string) bool {
 	case strong:
 		return true
 	case weak:
-		return !strings.Contains(value, " ") && (len(value) >= 8 && !wordlike(value) || len(value) >= 20 && !strings.ContainsAny(value, "_."))
+		return !strings.Contains(value, " ") && (len(value) >= 8 && !wordlike(value) || len(value) >= 20 && !strings.ContainsAny(value, "_.") && oneCase(value))
 	default:
 		return s == faint && len(value) >= 16 && random(value)
 	}
 }
 
-var placeholders = regexp.MustCompile(`^(?:\$\{.*\}?|\$[A-Z_]+|\$\(.*|\{\{.*|\{\w*\}|<[\w -]+>|%[a-z]|[x* ]+|null|nil|None|true|false|` +
+var placeholders = regexp.MustCompile(`^(?:\$\{.*\}?|\$[A-Z_]+|\$\(.*|\{\{.*|\{\w*\}|<[\w -]+>|(?:\w+ )?%[sv](?::%[sv])?|\{\d?\}:\{\d?\}|[x* ]+|null|nil|None|true|false|` +
 	`[a-z][a-z0-9+]*://.*|(?:[~.]{0,2}|[A-Za-z]:)(?:[/\\]+[\w.@ -]+)+)$`)
 
 // placeholder reports whether a value only says where the secret is.
@@ -98,10 +98,12 @@ var (
 	// toQuoted leads from a name to a string: over an index or a type, then an
 	// operator, or the comma or parenthesis of a call.
 	toQuoted = regexp.MustCompile(`^(?:["'\x60]?\]?(?:\[\w*\])?(?:[ \t]*:[ \t]*[\w&' \[\].<>|]{1,30}?|[ \t]+[\w\[\].]{1,20})?[ \t]*(?::=|=>|[!=]?==?|:|\?=|<-)\s*` +
-		`|["'],[ \t]*|[({]|[ \t]+)(?:[\w:.\[\]]{1,20}\()?(?:[A-Za-z@]|u8|r#)?("""|'''|\\"|["'\x60])`)
-	toBare  = regexp.MustCompile(`^["']?(?:[ \t]*[=:][ \t]*|[ \t]+|>)`)
-	tagEnd  = regexp.MustCompile(`^[^<\n]+</`)
-	setting = regexp.MustCompile(`^[ \t]*(?:export )?[A-Z0-9_]+=[^\s(\[.]+$`)
+		`|["'],[ \t]*|[({]|[ \t]+)([\w:.\[\]]{1,20}\()?(?:[A-Za-z@]|u8|r#)?("""|'''|\\"|["'\x60])`)
+	toBare = regexp.MustCompile(`^["']?(?:[ \t]*[=:][ \t]*|[ \t]+|>)`)
+	// conversion is a call that gives back the string that it is given.
+	conversion = regexp.MustCompile(`(?i)(?:str|string|from|new|some|byte|bytes|_t|text)\($`)
+	tagEnd     = regexp.MustCompile(`^[^<\n]+</`)
+	setting    = regexp.MustCompile(`^[ \t]*(?:export )?[A-Z0-9_]+=[^\s(\[.]+$`)
 )
 
 // assignments finds values by the names that they are given.
@@ -134,13 +136,13 @@ func assigned(s string, start, end int, m mode) (span, bool) {
 	isFlag := name[0] == '-' && !isAlnum(at(s, start-1))
 	if lead := toQuoted.FindStringSubmatch(rest[:min(len(rest), 128)]); lead != nil {
 		// The quote may also be the one that closes a string with the name in it.
-		if open := openQuote(s, end+len(lead[0])-len(lead[1])); open < 0 || s[open] != lead[1][0] || rest[0] == s[open] {
+		if open := openQuote(s, end+len(lead[0])-len(lead[2])); open < 0 || s[open] != lead[2][0] || rest[0] == s[open] {
 			setter := strings.HasPrefix(lowerASCII(name), "set") || strings.HasPrefix(lowerASCII(name), "with")
-			if rest[0] == '(' && !setter || strings.HasPrefix(rest[1:], ",") && !isFlag && name != strings.ToUpper(name) {
-				strength = min(strength, weak) // a prompt, or the next item of a list
+			if lead[1] != "" && !conversion.MatchString(lead[1]) || rest[0] == '(' && !setter || strings.HasPrefix(rest[1:], ",") && !isFlag && name != strings.ToUpper(name) {
+				strength = min(strength, weak) // a prompt, a key to look up, or the next item of a list
 			}
-			p := quotedValue(s, end+len(lead[0]), lead[1])
-			return p, strength.holds(s[p.start:p.end])
+			p := quotedValue(s, end+len(lead[0]), lead[2])
+			return p, strength.holds(s[p.start:p.end]) && (s[p.start:p.end] != name || len(name) <= len("password"))
 		}
 	}
 	lead := toBare.FindString(rest)

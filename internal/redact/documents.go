@@ -147,8 +147,8 @@ func (x *redactor) countRuns(r *revision, st *state, counted []bool) {
 	}
 }
 
-// notePartials takes the words around an edit that have a masked cell, whole and as far
-// as the cursor. Some servers end a word at any character that is not ASCII.
+// notePartials takes the words around an edit that have a masked cell, and how they
+// begin. Some servers end a word at any character that is not ASCII.
 func (x *redactor) notePartials(st *state, start, cursor int) {
 	const longest = 256
 	start, end := max(0, start-longest), min(len(st.text), cursor+longest)
@@ -157,8 +157,11 @@ func (x *redactor) notePartials(st *state, start, cursor int) {
 	}
 	s := string(st.text[start:end])
 	note := func(from, to int) {
-		for _, to := range []int{to, max(from, min(to, cursor-start))} {
-			if x.anyMasked(st.cells[start+from:start+to]) && !vocabulary.All().Reserved(s[from:to]) {
+		for ; to > from; to-- {
+			if !x.anyMasked(st.cells[start+from : start+to]) {
+				return
+			}
+			if !x.partials[s[from:to]] && !vocabulary.All().Reserved(s[from:to]) {
 				x.partials[strings.Clone(s[from:to])] = true
 			}
 		}

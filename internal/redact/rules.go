@@ -116,8 +116,7 @@ func (f tokenFormat) fits(body string, midWord bool) bool {
 		return len(longest) >= f.run
 	}
 	// A short prefix also starts names, and turns up inside checksums.
-	mixedCase := strings.ToLower(longest) != longest && strings.ToUpper(longest) != longest
-	return !midWord && len(longest) >= f.run && (!wordlike(longest) || !mixedCase)
+	return !midWord && len(longest) >= f.run && (!wordlike(longest) || oneCase(longest))
 }
 
 // contextRules find a secret by what stands before it on a line that has the hint.

@@ -42,7 +42,7 @@ func TestRules(t *testing.T) {
 			`y = a@b.transpose()`, `"icon@2x.png"`, `golang.org/x/tools@v0.1.0/go`, `git@github.com:a/b`, `"http://localhost:8080/a@b"`,
 			`import "example.com/app/home/view"`, `get("/users/list")`, `</root>`, `n/root`, `npm_config_registry hf_hub_download task-list`,
 			`const a, b = "-----BEGIN PRIVATE` + ` KEY-----", "-----END PRIVATE` + ` KEY-----"`, `h1:` + fake("", 43) + `=`,
-			`secret: bytes32`, `TOKEN=other`, `render_pass = "shadow"`,
+			`password = getpass("Password: ")`, `secret = os.getenv("APP_SECRET")`, `h["Authorization"] = "Basic %s" % a`, `secret: bytes32`, `TOKEN=other`, `render_pass = "shadow"`,
 		},
 		prose: {
 			`--api-key=«abcdef»`, `--token «a1b2c3d4»`, `--token=«plainword»`, `-DPASSWORD=«swordfish»`, "password: «swordfish»\nport: 1",

@@ -107,6 +107,8 @@ func wordlike(s string) bool {
 	return (letters == 0 || digits == 0) && humps*5 <= len(s)
 }
 
+func oneCase(s string) bool { return strings.ToLower(s) == s || strings.ToUpper(s) == s }
+
 // random reports whether s looks drawn by a machine: it keeps changing between
 // capitals, small letters and digits.
 func random(s string) bool {
