@@ -1,9 +1,13 @@
 package logimport
 
 import (
+	"encoding/json"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
+	"unicode"
 
 	"github.com/lspproxy/lspproxy/internal/preset"
 	"github.com/lspproxy/lspproxy/internal/workspace"
@@ -17,6 +21,9 @@ const (
 	weak   = 10
 	faint  = 3
 )
+
+// copySpan is how many messages apart the copies of a notification can be.
+const copySpan = 8
 
 func when(condition bool, weight int) int {
 	if condition {
@@ -46,7 +53,7 @@ func (r *run) admits(e *entry) bool {
 		return n > last && (e.name == "" || r.name == "" || e.name == r.name)
 	}
 	// The same text again is the copy for another server.
-	repeated := r.format.shared && r.documents[e.URI] != nil && r.lastSent[e.Method] == hash(e.body)
+	repeated := r.format.shared && r.documents[e.URI] != nil && r.lastSent[e.Method].hash == hash(e.body)
 	return !repeated || e.Method != didOpen && e.Method != didChange
 }
 
@@ -64,7 +71,13 @@ func (r *run) affinity(e *entry, ahead []*entry) int {
 	case e.IsRequest():
 		return score + r.isAsked(e) + when(r.documents[e.URI] != nil, 2*weak)
 	}
-	score -= when(r.lastSent[e.Method] == hash(e.body) && e.Method != didOpen, 2*weak)
+	if last := r.lastSent[e.Method]; last.hash == hash(e.body) && e.tick-last.tick <= copySpan && e.Method != didOpen && e.Method != didClose {
+		score -= 2 * proof // This is the copy for another.
+	}
+	// A server is sent its changes before any other notification.
+	if doc := r.documents[e.URI]; doc != nil && len(doc.owed) > 0 && e.Method != didChange {
+		score -= weak
+	}
 	switch e.Method {
 	case "initialized":
 		return score + when(r.phase == greeted, proof)
@@ -73,11 +86,16 @@ func (r *run) affinity(e *entry, ahead []*entry) int {
 		return score + when(r.phase == stopping, proof) - when(unanswered, weak)
 	case "$/cancelRequest":
 		_, waiting := r.waiting[callKey{true, clip(string(e.Target))}]
-		return score + when(waiting, proof)
+		return score + when(waiting, proof) + when(r.isAskedNext(ahead), faint)
 	case didOpen:
 		return score + r.opens(e)
 	case didChange:
 		return score + r.changes(e, ahead)
+	case didSave:
+		score -= when(r.ignoresSaves, 2*proof)
+	case didClose:
+		// Neovim closes a server's documents as soon as it has exited.
+		score += when(r.ended && (e.when.clock-r.clock.last.clock).Abs() < 5*time.Second, proof)
 	}
 	return score + when(r.documents[e.URI] != nil, proof) + when(r.phase == opening, 3*weak)
 }
@@ -90,12 +108,22 @@ func (r *run) isAsked(e *entry) int {
 	return when(n == r.lastID[true]+1, proof) - skipped + when(e.name != "" && e.name == r.name, 2*strong)
 }
 
+// isAskedNext reports whether the next entry is a request for r. Before one, the
+// editor flushes its changes and cancels the request that it replaces.
+func (r *run) isAskedNext(ahead []*entry) bool {
+	if len(ahead) == 0 || !ahead[0].asks() {
+		return false
+	}
+	n, _ := ahead[0].number()
+	return n == r.lastID[true]+1 && (ahead[0].name == "" || r.name == "" || ahead[0].name == r.name)
+}
+
 func (r *run) awaits(e *entry, ahead []*entry) int {
 	asked, waiting := r.waiting[e.call()]
 	if !waiting {
 		return 0
 	}
-	score := proof + when(answers(asked.method, &e.message), 2*weak)
+	score := proof + when(answers(asked.method, &e.message), 2*weak) + when(r.traits[responseStyle(asked.method, e.Result)], faint)
 	if asked.method != initialize || len(r.command) == 0 {
 		return score
 	}
@@ -113,7 +141,7 @@ func (r *run) opens(e *entry) int {
 	served := preset.For(r.knownCommand()).Languages
 	_, inside := workspace.Relative(r.root, e.URI)
 	return when(r.traits[hash(language)] || slices.Contains(served, language), 2*weak) -
-		when(len(served) > 0 && !slices.Contains(served, language), 2*strong) +
+		when(len(served) > 0 && !slices.Contains(served, language), 2*proof) +
 		when(inside, strong+faint) + when(r.root == "", 2*weak) +
 		when(r.phase == opening, strong) - when(r.phase == stopping, 2*strong) - when(r.documents[e.URI] != nil, proof)
 }
@@ -134,6 +162,25 @@ func (r *run) speaks(e *entry) int {
 		score += when(counted && n == last+1 || !counted && n <= 1, 2*weak)
 	}
 	return score
+}
+
+// responseStyle is a hash of the members with which a server answers a method.
+func responseStyle(method string, result []byte) uint64 {
+	var object map[string]json.RawMessage
+	if len(result) < 8*headSize {
+		_ = json.Unmarshal(result, &object) // Anything else has no members.
+	}
+	return hash(method + strings.Join(slices.Sorted(maps.Keys(object)), " "))
+}
+
+// outputStyle is a hash of how a piece of stderr starts, whatever its digits.
+func outputStyle(text string) uint64 {
+	return hash(strings.Map(func(r rune) rune {
+		if unicode.IsDigit(r) {
+			return '0'
+		}
+		return r
+	}, text[:min(len(text), 6)]))
 }
 
 // traits returns the words of a server's message that its next ones may repeat.

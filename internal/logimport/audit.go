@@ -34,6 +34,7 @@ type audit struct {
 	languages []string
 
 	waiting          map[callKey]call
+	counts           bool // as in format
 	lastID           *int
 	skipped, orphans int
 	losses           []string
@@ -49,8 +50,8 @@ type use struct {
 	blind, firstAt, wholeAt int
 }
 
-func newAudit() *audit {
-	return &audit{imports: map[string]bool{}, byURI: map[string]*use{}, waiting: map[callKey]call{}}
+func newAudit(f *format) *audit {
+	return &audit{counts: f.counts, imports: map[string]bool{}, byURI: map[string]*use{}, waiting: map[callKey]call{}}
 }
 
 func (a *audit) add(e recorder.Event) {
@@ -85,7 +86,8 @@ func (a *audit) message(m *message) {
 	if m.IsRequest() {
 		put(a.waiting, m.call(), call{method: clip(m.Method), tick: a.events})
 		if n, ok := m.number(); ok {
-			if a.lastID != nil && n > *a.lastID {
+			// Other editors, such as Eglot, spend a few numbers on requests that they drop.
+			if a.lastID != nil && n-*a.lastID > when(!a.counts, 4) {
 				a.skipped += n - *a.lastID - 1
 			}
 			a.lastID = &n

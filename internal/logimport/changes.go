@@ -1,6 +1,8 @@
 package logimport
 
 import (
+	"bytes"
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -21,20 +23,22 @@ type document struct {
 }
 
 // signatures returns a hash for each change, which is the same in every encoding.
-func (e *entry) signatures() (list []uint64) {
-	for _, c := range e.ContentChanges {
-		if c.Range != nil {
-			list = append(list, hash(fmt.Sprint(c.Range.Start.Line, c.Range.End.Line, " ", c.Text)))
+func (e *entry) signatures() []uint64 {
+	if e.signed == nil {
+		for _, c := range e.ContentChanges {
+			if c.Range != nil {
+				e.signed = append(e.signed, hash(fmt.Sprint(c.Range.Start.Line, c.Range.End.Line, " ", c.Text)))
+			}
 		}
 	}
-	return list
+	return e.signed
 }
 
 // follow keeps r's documents, and what its peers are owed, up to date.
 func (r *run) follow(e *entry, peers []*run) {
 	doc, version := r.documents[e.URI], e.TextDocument.Version
 	switch {
-	case len(e.URI) > 8*headSize:
+	case len(e.URI) > 8*headSize, e.Method == didChange && doc == nil && r.greetedAt > 0:
 	case e.Method == didClose:
 		delete(r.documents, e.URI)
 	case e.Method == didOpen:
@@ -76,37 +80,51 @@ func (r *run) changes(e *entry, ahead []*entry) int {
 		}
 	}
 	// One that has left a request unanswered may be dead.
-	score -= when(r.askedAt > r.heardAt, 1)
-	if len(ahead) > 0 && ahead[0].asks() && r.isAsked(ahead[0]) >= proof+when(ahead[0].name != "" && r.name != "", 1) {
-		score += faint
+	score += when(r.isAskedNext(ahead), faint) - when(r.askedAt > r.heardAt, 1)
+	if len(doc.owed) == 0 && (r.encoding == text.UTF8 || r.encoding == text.UTF32) {
+		score += e.widerThanCopy(ahead) * (when(r.encoding == text.UTF8, 2*weak) - weak)
 	}
-	wider := e.widerThanCopy(ahead)
-	return score + when(r.encoding == text.UTF8, wider*weak) - when(r.encoding == text.UTF32, wider*weak)
+	return score
 }
 
-// widerThanCopy finds the same changes as sent to another server, and returns 1
-// if e has greater columns than those, -1 if it has smaller ones, and else 0.
+// widerThanCopy follows e's changes and their copies for another server until both
+// have caught up. It returns 1 if e's side has the greater columns, -1 if it has
+// the smaller ones, and 0 if the choice makes no difference or is unknown.
 func (e *entry) widerThanCopy(ahead []*entry) int {
-	mine := e.signatures()
-	for _, other := range ahead {
-		if other.Method != didChange || other.URI != e.URI || other.TextDocument.Version < e.TextDocument.Version {
+	type side struct {
+		signatures []uint64
+		widths     []int
+		last       *entry
+	}
+	var mine, theirs side
+	add := func(s *side, e *entry) {
+		s.signatures, s.last = append(s.signatures, e.signatures()...), e
+		for _, c := range e.ContentChanges {
+			if c.Range != nil {
+				s.widths = append(s.widths, c.Range.Start.Character+c.Range.End.Character+c.RangeLength)
+			}
+		}
+	}
+	add(&mine, e)
+	for _, next := range ahead {
+		front, back := &mine, &theirs
+		if len(theirs.widths) > len(mine.widths) {
+			front, back = back, front
+		}
+		if next.Method != didChange || next.URI != e.URI || bytes.Equal(next.body, front.last.body) {
 			continue
 		}
-		theirs := other.signatures()
-		sameVersion := other.TextDocument.Version == e.TextDocument.Version
-		if len(theirs) != len(other.ContentChanges) || len(mine) != len(e.ContentChanges) ||
-			!startsWith(theirs, mine) || sameVersion != (len(theirs) == len(mine)) {
-			continue
+		news, lead := next.signatures(), front.signatures[len(back.signatures):]
+		order := cmp.Compare(next.TextDocument.Version, front.last.TextDocument.Version)
+		if len(news) > 0 && (startsWith(news, lead) || startsWith(lead, news)) && order == cmp.Compare(len(news), len(lead)) {
+			add(back, next)
+		} else if order > 0 {
+			add(front, next)
 		}
-		difference := 0
-		for i, c := range e.ContentChanges {
-			difference += c.width() - other.ContentChanges[i].width()
-		}
-		if difference != 0 {
-			return max(-1, min(difference, 1))
+		n := min(len(mine.widths), len(theirs.widths))
+		if wider := slices.Compare(mine.widths[:n], theirs.widths[:n]); wider != 0 || len(mine.widths) == len(theirs.widths) {
+			return wider
 		}
 	}
 	return 0
 }
-
-func (c change) width() int { return c.Range.Start.Character + c.Range.End.Character + c.RangeLength }

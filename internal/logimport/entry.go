@@ -40,10 +40,11 @@ type entry struct {
 	kind    entryKind
 	format  *format
 	channel *channel
-	line    int
-	when    stamp
-	text    string
-	status  int
+	// tick numbers the messages of an import.
+	line, tick int
+	when       stamp
+	text       string
+	status     int
 	// command and name are the server's, where the log gives them.
 	command []string
 	name    string
@@ -51,6 +52,8 @@ type entry struct {
 	message
 	// took is how long after its request a response came, if the log says so.
 	took time.Duration
+	// signed caches signatures.
+	signed []uint64
 }
 
 // A message is a body and what it is about.

@@ -52,12 +52,14 @@ type sides struct {
 	// waiting gives the method of each request, and lastID the editor's last number.
 	waiting map[callKey]string
 	lastID  int
-	client  []string
+	// sent counts each side's messages.
+	sent   map[recorder.Kind]int
+	client []string
 }
 
 func (s *sides) of(m *message) recorder.Kind {
 	if s.waiting == nil || len(s.waiting) > maxTracked || m.Method == initialize {
-		s.waiting = map[callKey]string{}
+		s.waiting, s.sent = map[callKey]string{}, map[recorder.Kind]int{}
 	}
 	m.from = s.certain(m)
 	switch {
@@ -81,6 +83,7 @@ func (s *sides) of(m *message) recorder.Kind {
 		s.lastID = n
 	}
 	s.last = m.from
+	s.sent[m.from]++
 	return m.from
 }
 
@@ -113,13 +116,14 @@ func (s *sides) likely(m *message) recorder.Kind {
 	n, _ := m.number()
 	client := false
 	switch {
-	case s.oneSided:
+	case s.oneSided, s.sent[recorder.Server] == 0 && s.sent[recorder.Client] > 20:
 		return s.last
 	case m.IsResponse() && byEditor && byServer:
 		// An editor answers at once, so its turn comes first.
 		client = answers(servers, m) || !answers(editors, m)
 	case m.IsResponse():
-		client = byServer
+		// Most of what an editor answers is null.
+		client = byServer || !byEditor && s.sent[recorder.Server] == 0 && s.sent[recorder.Client] > 0 && string(m.Result) == "null"
 	case m.IsRequest():
 		client = n == s.lastID+1
 	case m.Method == "$/cancelRequest":

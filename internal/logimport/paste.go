@@ -58,7 +58,9 @@ func (p *paste) unwrap(raw string) (l pastedLine) {
 		l.text = html.UnescapeString(l.text)
 	}
 	if m := channelPrefix.FindStringSubmatch(head(l.text)); m != nil {
-		l.text, l.when = l.text[len(m[0]):], parseStamp(m[1])
+		indented := l.text[len(m[0]):]
+		l.text, l.when = strings.TrimSpace(indented), parseStamp(m[1])
+		l.margin += indented[:len(indented)-len(strings.TrimLeftFunc(indented, unicode.IsSpace))]
 	}
 	return l
 }

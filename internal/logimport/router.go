@@ -3,6 +3,7 @@ package logimport
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"math"
 	"slices"
 
@@ -10,9 +11,9 @@ import (
 )
 
 const (
-	// lookahead is how many later entries are known when one is routed. An editor's
-	// copies of one change for several servers are a few lines apart.
-	lookahead = 48
+	// lookahead is how many later entries are known when one is routed. The copies of
+	// one change for several servers can be a burst of typing apart.
+	lookahead = 256
 	// maxHeld is ten times what clangd logs before its first message.
 	maxHeld = 200
 )
@@ -114,6 +115,7 @@ func isLive(run *run) bool { return !run.ended }
 
 func (r *router) message(e *entry) {
 	r.tick++
+	e.tick = r.tick
 	e.channel.log.tally(e.format).messages++
 	peers := r.peers(e)
 	run := r.choose(e, peers)
@@ -126,7 +128,7 @@ func (r *router) message(e *entry) {
 		run.output(held)
 	}
 	e.channel.held, e.channel.last = nil, run
-	run.take(e, r.tick, peers)
+	run.take(e, peers)
 	r.findTwin(run, e)
 }
 
@@ -166,9 +168,12 @@ func (r *router) start(e *entry, peers []*run) *run {
 	if r.err = cmp.Or(r.err, err); err != nil {
 		return nil
 	}
-	run := newRun(e, r.tick, spool)
+	run := newRun(e, spool)
 	for _, earlier := range peers {
 		earlier.stale = earlier.stale || e.Method == initialize && run.replaces(earlier)
+		if len(run.command) > 0 && slices.Equal(unwrap(run.command), unwrap(earlier.command)) {
+			run.traits = maps.Clone(earlier.traits)
+		}
 	}
 	r.runs = append(r.runs, run)
 	return run
@@ -177,8 +182,9 @@ func (r *router) start(e *entry, peers []*run) *run {
 // findTwin notices an editor and its server logging the same messages to one place.
 func (r *router) findTwin(run *run, e *entry) {
 	mark, ok := run.mark(e)
-	for _, other := range r.runs {
-		if ok && other.twin == nil && !other.ended && other.marks[mark] && (other.format.server == "") != (run.format.server == "") {
+	for _, other := range slices.Backward(r.runs) {
+		opposite := run.format.counts && other.format.server != "" || other.format.counts && run.format.server != ""
+		if ok && opposite && other.twin == nil && !other.ended && other.marks[mark] {
 			run.twin, other.twin = other, run
 			return
 		}
@@ -219,7 +225,11 @@ func (r *router) stderrOf(e *entry) {
 		func(run *run) bool { return len(run.command) == 0 },
 	} {
 		runs := slices.DeleteFunc(r.peers(e), func(run *run) bool { return !wanted(run) })
-		if run := latest(runs, lastActive); run != nil {
+		// Servers that start through node or a wrapper have the same name here.
+		style := outputStyle(e.text)
+		rank := func(run *run) int { return run.activeAt + when(run.traits[style] && !run.stale, r.tick) }
+		if run := latest(runs, rank); run != nil {
+			put(run.traits, style, true)
 			if len(run.command) == 0 && resembles(run.name, e.command[0]) {
 				run.command = e.command
 			}
@@ -264,7 +274,9 @@ func (r *router) lost(e *entry) {
 // exit gives a status to the server that the editor has lost. Its successor may
 // have started by then.
 func (r *router) exit(e *entry) {
-	lost := latest(r.runs, func(run *run) int { return when(run.channel == e.channel && run.closed && run.exit == nil, run.activeAt) })
+	lost := latest(r.runs, func(run *run) int {
+		return when(run.channel == e.channel && run.closed && run.exit == nil, run.activeAt)
+	})
 	run := e.channel.last
 	if lost != nil && run.phase == greeting && !run.closed {
 		run = lost

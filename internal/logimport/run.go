@@ -32,12 +32,12 @@ type run struct {
 	exit    *recorder.Event
 
 	// name is the editor's for the server, and title the server's own.
-	command     []string
-	name, title string
-	root        string
-	editor      json.RawMessage // its process
-	encoding    text.Encoding
-	fullSync    bool
+	command                []string
+	name, title            string
+	root                   string
+	editor                 json.RawMessage // its process
+	encoding               text.Encoding
+	fullSync, ignoresSaves bool
 
 	phase phase
 	// A stale run has been followed by another in its place, a closed one seems to
@@ -50,9 +50,9 @@ type run struct {
 	lastID    map[bool]int
 	waiting   map[callKey]call
 	documents map[string]*document
-	// lastSent holds a hash of the last notification of each method, and traits
-	// those of words that the server has used.
-	lastSent map[string]uint64
+	// lastSent holds the last notification of each method, and traits the hashes
+	// of words that the server has used.
+	lastSent map[string]notice
 	traits   map[uint64]bool
 
 	// turns counts the changes of direction.
@@ -69,11 +69,16 @@ type call struct {
 	tick   int
 }
 
-func newRun(e *entry, tick int, spool *spool) *run {
+type notice struct {
+	hash uint64
+	tick int
+}
+
+func newRun(e *entry, spool *spool) *run {
 	r := &run{
-		format: e.format, channel: e.channel, spool: spool, startedAt: tick,
+		format: e.format, channel: e.channel, spool: spool, startedAt: e.tick,
 		lastID: map[bool]int{}, waiting: map[callKey]call{}, documents: map[string]*document{},
-		lastSent: map[string]uint64{}, traits: map[uint64]bool{}, marks: map[uint64]bool{},
+		lastSent: map[string]notice{}, traits: map[uint64]bool{}, marks: map[uint64]bool{},
 	}
 	if e.Method == initialize {
 		var p struct{ ProcessID json.RawMessage }
@@ -104,8 +109,8 @@ func (r *run) output(e *entry) {
 
 func (r *run) lose(e *entry, why string) { r.record(e, recorder.Event{Kind: recorder.Gap, Text: why}) }
 
-func (r *run) take(e *entry, tick int, peers []*run) {
-	r.activeAt = tick
+func (r *run) take(e *entry, peers []*run) {
+	r.activeAt = e.tick
 	// Neovim logs what it would have sent to a server that is gone.
 	if r.ended && e.fromClient() && r.format.shared {
 		delete(r.documents, e.URI)
@@ -123,26 +128,28 @@ func (r *run) take(e *entry, tick int, peers []*run) {
 	}
 	r.record(e, recorder.Event{Kind: e.from, Message: e.body})
 	if e.IsRequest() {
-		put(r.waiting, e.call(), call{clip(e.Method), r.at, tick})
+		put(r.waiting, e.call(), call{clip(e.Method), r.at, e.tick})
 		if n, ok := e.number(); ok {
 			r.stale = r.stale && (!e.fromClient() || n != r.lastID[true]+1)
 			r.lastID[e.fromClient()] = n
 		}
 	}
 	if e.fromClient() {
-		r.fromEditor(e, tick, peers)
+		r.fromEditor(e, peers)
 		return
 	}
-	r.heardAt = tick
+	r.heardAt = e.tick
 	if answered && asked.method == initialize {
-		r.greet(e.Result, tick)
+		r.greet(e.Result, e.tick)
+	} else if answered && len(peers) > 1 {
+		put(r.traits, responseStyle(asked.method, e.Result), true)
 	}
 	for _, trait := range e.traits() {
 		put(r.traits, hash(trait), true)
 	}
 }
 
-func (r *run) fromEditor(e *entry, tick int, peers []*run) {
+func (r *run) fromEditor(e *entry, peers []*run) {
 	r.sent++
 	switch {
 	case e.Method == initialize:
@@ -154,7 +161,7 @@ func (r *run) fromEditor(e *entry, tick int, peers []*run) {
 	case e.Method == "exit":
 		r.ended = true
 	case e.IsRequest():
-		r.phase, r.askedAt, r.name = serving, tick, cmp.Or(r.name, e.name)
+		r.phase, r.askedAt, r.name = serving, e.tick, cmp.Or(r.name, e.name)
 	}
 	for _, other := range peers {
 		if other.phase == opening && (other != r || e.Method == didChange) {
@@ -162,7 +169,7 @@ func (r *run) fromEditor(e *entry, tick int, peers []*run) {
 		}
 	}
 	if !e.IsRequest() && !e.IsResponse() {
-		put(r.lastSent, clip(e.Method), hash(e.body))
+		put(r.lastSent, clip(e.Method), notice{hash(e.body), e.tick})
 	}
 	r.follow(e, peers)
 }
@@ -176,18 +183,22 @@ func (r *run) greet(result []byte, tick int) {
 		OffsetEncoding text.Encoding
 	}
 	_ = json.Unmarshal(result, &said) // A member of the wrong type leaves the others usable.
-	var sync struct{ Change int }
+	var sync struct {
+		Change int
+		Save   any
+	}
 	if json.Unmarshal(said.Capabilities.TextDocumentSync, &sync.Change) != nil {
 		_ = json.Unmarshal(said.Capabilities.TextDocumentSync, &sync) // It is a number or an object.
+		r.ignoresSaves = sync.Save == nil || sync.Save == false
 	}
 	r.phase, r.greetedAt, r.title, r.fullSync = greeted, tick, serverTitle(result), sync.Change == 1
 	r.encoding = cmp.Or(said.Capabilities.PositionEncoding, said.OffsetEncoding, text.UTF16)
 }
 
-// mark returns a hash that is the same for a request in any format. Only a
-// run's first requests have one.
+// mark returns a hash that is the same for a request in any format. A run is known
+// by its initialize, or if that is lost, by its first requests.
 func (r *run) mark(e *entry) (uint64, bool) {
-	if !e.asks() || r.twin != nil || len(r.marks) == 32 {
+	if !e.asks() || e.Params == nil || r.twin != nil || len(r.marks) == 32 || r.greetedAt > 0 {
 		return 0, false
 	}
 	canonical, _ := json.Marshal([]any{string(e.ID), e.Method, reply.Decode(e.Params)}) // It was decoded from JSON.

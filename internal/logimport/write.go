@@ -27,7 +27,7 @@ type writer struct {
 }
 
 func (w writer) write(r *run) (Session, error) {
-	a := newAudit()
+	a := newAudit(r.format)
 	for e := range r.events() {
 		a.add(e)
 	}
@@ -60,7 +60,9 @@ func (r *run) commandAfter(a *audit) (command, notes []string) {
 	if len(r.command) == 0 && (r.title == "" || r.title == "clangd") {
 		r.command = a.stderr.argv
 	}
-	r.title = cmp.Or(r.title, a.signature)
+	if r.title = cmp.Or(r.title, a.signature); r.twin != nil {
+		r.title = cmp.Or(r.title, r.twin.format.server)
+	}
 	if command = r.knownCommand(); len(command) > 0 {
 		return command, nil
 	}
