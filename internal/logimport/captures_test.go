@@ -1,6 +1,7 @@
 package logimport
 
 import (
+	"fmt"
 	"maps"
 	"path/filepath"
 	"slices"
@@ -108,4 +109,35 @@ func TestClangdsMirrorAgreesWithItsLog(t *testing.T) {
 	mirror, log := importText(t, fixture(t, "crash.mirror"), 1)[0], importText(t, fixture(t, "crash.clangd.log"), 1)[0]
 	sameMessages(t, allMessages(t, mirror.Path), messagesOf(t, log.Path, recorder.Client))
 	wantNotes(t, mirror, "clangd is a guess")
+}
+
+// The first batch is the same in both encodings, so only a later one shows whose it is.
+func TestBatchesOfChangesFollowTheirEncoding(t *testing.T) {
+	var log strings.Builder
+	say := func(topic, format string, args ...any) {
+		fmt.Fprintf(&log, "[DEBUG][2026-01-02 03:04:05] rpc.lua:1\t%q\t{ %s }\n", topic, fmt.Sprintf(format, args...))
+	}
+	for _, encoding := range []string{"utf-16", "utf-8"} {
+		say("Starting RPC client", `cmd = { %q }`, encoding)
+		say("rpc.send", `id = 1, method = "initialize", params = { rootPath = "/w" }`)
+		say("rpc.receive", `id = 1, result = { capabilities = { positionEncoding = %q, textDocumentSync = 2 } }`, encoding)
+		say("rpc.send", `method = "initialized"`)
+		say("rpc.send", `method = "textDocument/didOpen", params = { textDocument = { uri = "file:///w/a", text = "é123" } }`)
+	}
+	change := func(version int, columns ...int) {
+		var list []string
+		for _, c := range columns {
+			list = append(list, fmt.Sprintf(`{ range = { start = { character = %d }, ["end"] = { character = %[1]d } }, text = "%c" }`, c, "xyyy"[min(c, 3)]))
+		}
+		say("rpc.send", `method = "textDocument/didChange", params = { contentChanges = { %s }, textDocument = { uri = "file:///w/a", version = %d } }`,
+			strings.Join(list, ", "), version)
+	}
+	change(1, 0)
+	change(2, 0, 4)
+	change(2, 3)
+	for _, s := range importText(t, log.String(), 2) {
+		if got := documentsOf(t, s.Path)["a"]; got != "xé1y23" {
+			t.Errorf("the server for %s got %q", s.Server, got)
+		}
+	}
 }

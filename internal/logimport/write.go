@@ -129,6 +129,9 @@ func (w writer) save(s *Session, header recorder.Header, events func(put func(re
 	}
 	stem := fmt.Sprintf("%.40s-%x", cmp.Or(unsafeInName.ReplaceAllString(s.Server, ""), "server"), sum.Sum(nil)[:6])
 	s.Path = filepath.Join(w.dir, stem+".jsonl")
+	if packed := s.Path + ".gz"; recorder.IsSession(packed) {
+		s.Path = packed // The relay compresses old sessions in its folder.
+	}
 	if _, err := os.Lstat(s.Path); errors.Is(err, os.ErrNotExist) {
 		return cannotWrite(os.Rename(file.Name(), s.Path))
 	}
