@@ -1,13 +1,17 @@
 #!/usr/bin/env bash
 # Checks that make install from a clone, and the release archive, each record and fuzz
-# far from any checkout. It needs clangd and Neovim, and checks the last commit.
+# far from any checkout. It needs clangd and Neovim.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 
-git clone --quiet --depth 1 "file://$PWD" "$work/clone"
+# A repository of its own takes in uncommitted work, and leaves out what is ignored.
+git init --quiet "$work/origin"
+git --git-dir "$work/origin/.git" --work-tree . add --all
+git -C "$work/origin" -c user.name=check -c user.email=check@example.invalid -c commit.gpgsign=false commit --quiet -m check
+git clone --quiet "file://$work/origin" "$work/clone"
 make -s -C "$work/clone" install PREFIX="$work/odd prefix"
 # Without -trimpath, the archive's program reuses what has just been compiled.
 make -s -C "$work/clone" dist DIST="$work/dist" DISTFLAGS=
@@ -37,7 +41,7 @@ main_job() (
 	[ $# = 0 ] || lspproxy replay "$@"
 )
 
-"$work/odd prefix/bin/lspproxy" --version | grep -E "$(git rev-parse --short=12 HEAD)|version [0-9.]+(-rc[0-9.]*)? "
+"$work/odd prefix/bin/lspproxy" --version | grep "+$(git -C "$work/origin" rev-parse --short=12 HEAD) "
 main_job "$work/odd prefix"
 archive=$(echo "$work"/dist/*/)
 main_job "${archive%/}" "$archive/samples/clangd/explore.jsonl"
