@@ -2,6 +2,7 @@ package setup
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"path/filepath"
@@ -45,6 +46,10 @@ func parseHelix(text string) (map[string]helixServer, error) {
 		Servers map[string]helixServer `toml:"language-server"`
 	}
 	err := toml.Unmarshal([]byte(text), &file)
+	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := bad.Position()
+		err = fmt.Errorf("line %d: %w", line, err)
+	}
 	return file.Servers, err
 }
 

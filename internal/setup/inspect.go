@@ -115,6 +115,9 @@ func (s *State) flags(words []string) {
 	}
 }
 
+// ours matches where shims, the program and the plugin usually are.
+var ours = regexp.MustCompile(`/lspproxy/(shims/|vscode/|nvim$)|/editors/nvim$|/lspproxy(\.exe)?$`)
+
 // path checks a path from file, if it is a shim or looks as if it was one.
 func (s *State) path(file, word string) {
 	path := expand(word)
@@ -134,7 +137,7 @@ func (s *State) path(file, word string) {
 	}
 	if exists(path) {
 		add(&s.named, path)
-	} else if strings.Contains(path, "lspproxy") && !slices.Contains(s.Sessions, path) {
+	} else if ours.MatchString(filepath.ToSlash(path)) && !slices.Contains(s.Sessions, path) {
 		add(&s.Files, file)
 		s.problem("%s names %s, which is missing: run lspproxy setup %s again", file, word, s.Name)
 	}
