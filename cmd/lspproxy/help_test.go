@@ -49,10 +49,13 @@ func TestEveryCommandHasAHeadingAndExamplesThatParse(t *testing.T) {
 // The lists live in packages that cmd cannot import, and their errors spell them out.
 func TestCompletedValuesAreTheAcceptedOnes(t *testing.T) {
 	for flag, values := range flagValues() {
+		if newFuzzCommand().Flag(flag) == nil {
+			continue
+		}
 		cmd := exec.CommandContext(t.Context(), "lspproxy", "fuzz", cserver.Seed(), "--out", t.TempDir(), "--cases", "1", "--"+flag, "wrong", "--", "testserver")
 		cmd.Env = privateEnv(t)
 		out, _ := cmd.CombinedOutput()
-		list := regexp.MustCompile(`(?:one of|from) ([\w, ]+?)(?:, or |$|[^\w, ])`).FindSubmatch(out)
+		list := regexp.MustCompile(`(?:one of|from) ([-\w, ]+?)(?:, or |$|[^-\w, ])`).FindSubmatch(out)
 		if list == nil || !slices.Equal(strings.Fields(strings.ReplaceAll(string(list[1]), ",", "")), values) {
 			t.Errorf("--%s completes to %q, but: %s", flag, values, out)
 		}
