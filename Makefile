@@ -15,11 +15,21 @@ GOPLS := .tools/gopls-$(GOPLS_VERSION)/gopls
 DEMO := .tools/demo
 JS := .tools/js
 JS_PACKAGES := typescript@5.9.3 @types/node@20.19.43 eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0
+VSCODE := editors/vscode
+VSCODE_TOOLS := $(VSCODE)/node_modules/.package-lock.json
 
-.PHONY: build install uninstall dist test lint lint-js cross bench demo clean
+.PHONY: build vsix install uninstall dist test lint lint-js lint-vscode cross bench demo clean
 
 build:
 	go build $(STAMP) -o bin/lspproxy ./cmd/lspproxy
+
+vsix: $(VSCODE_TOOLS)
+	rm -rf $(VSCODE)/out
+	mkdir -p bin
+	cd $(VSCODE) && npm run --silent build && npm run --silent package -- --out ../../bin/lspproxy.vsix
+
+$(VSCODE_TOOLS): $(VSCODE)/package-lock.json
+	cd $(VSCODE) && npm ci --loglevel error
 
 install: build
 	packaging/install.sh "$(DESTDIR)$(PREFIX)" bin/lspproxy
@@ -33,7 +43,7 @@ dist:
 test:
 	go test $(TESTFLAGS) ./...
 
-lint: lint-js
+lint: lint-js lint-vscode
 	golangci-lint run ./...
 	ruff check --no-cache --line-length 120 --target-version py38 --select E,F,W,B,I,UP,SIM,RUF internal
 	mypy --strict --cache-dir .tools/mypy internal/writeup/reproduce.py
@@ -47,6 +57,9 @@ lint: lint-js
 lint-js: $(JS)/installed
 	$(JS)/node_modules/.bin/tsc --project tsconfig.json
 	$(JS)/node_modules/.bin/eslint --max-warnings 0 executor
+
+lint-vscode: $(VSCODE_TOOLS)
+	cd $(VSCODE) && npm run --silent lint
 
 $(JS)/installed: Makefile
 	npm install --prefix $(JS) --save-exact --ignore-scripts --no-audit --no-fund --loglevel error $(JS_PACKAGES)
@@ -69,4 +82,4 @@ demo: build $(GOPLS)
 	bin/lspproxy fuzz testdata/sessions/gopls --out $(DEMO) --until-crash --time 5m -- $(GOPLS) || test $$? = 1
 
 clean:
-	rm -rf bin dist .tools
+	rm -rf bin dist .tools $(VSCODE)/out $(VSCODE)/node_modules

@@ -42,7 +42,7 @@ const steps: Record<string, (w: Workbench) => Promise<void>> = {
     await w.status('lspproxy off');
     await w.command('lspproxy: Start a Campaign');
     await w.notified('does not start in Restricted Mode');
-    await w.click('.monaco-button', 'Manage Trust');
+    await w.command('Workspaces: Manage Workspace Trust');
     await w.click('.workspace-trust-editor .monaco-button', /^Trust/);
     await w.see('.workspace-trust-editor', 'You trust this folder');
     await w.command('View: Close All Editors');

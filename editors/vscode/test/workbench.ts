@@ -14,6 +14,7 @@ const patienceMs = 120_000;
 const quietEditor = {
   'workbench.startupEditor': 'none',
   'workbench.secondarySideBar.defaultVisibility': 'hidden',
+  'workbench.quickOpen.closeOnFocusLost': false,
   'workbench.reduceMotion': 'on',
   'workbench.commandPalette.history': 0,
   'security.workspace.trust.startupPrompt': 'never',
@@ -124,7 +125,7 @@ export class Workbench {
     return this.click('.quick-input-list .monaco-list-row', text);
   }
 
-  /** Runs a command from the palette. It tries again if something took the focus and closed that. */
+  /** Runs a command from the palette. It tries again while the command or the keyboard is not there yet. */
   async command(title: string): Promise<void> {
     await eventually(async () => {
       await this.page.keyboard.press('F1');
