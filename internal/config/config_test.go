@@ -77,6 +77,20 @@ func TestWorkspaceFilesOnlyNarrow(t *testing.T) {
 	}
 }
 
+func TestAMistakenExclusionIsAnError(t *testing.T) {
+	for text, meant := range map[string]string{
+		"excludes = ['a']": "exclude", "exclude_paths = ['a']": "exclude", "[recording]\nexclude = ['a']": "exclude",
+		"recording = false": "record", "[record]\nenabled = false": "record", "[report]\nout = 'a'": "",
+	} {
+		dir := t.TempDir()
+		write(t, filepath.Join(dir, "lspproxy.toml"), text)
+		_, _, err := InFolder(new(cobra.Command), dir)
+		if (err == nil) != (meant == "") || err != nil && !strings.Contains(err.Error(), fmt.Sprintf("did you mean %q", meant)) {
+			t.Errorf("%q gives %v", text, err)
+		}
+	}
+}
+
 func TestSize(t *testing.T) {
 	for text, want := range map[string]string{
 		"0": "0", "1025": "1025", "512k": "512KB", "8 MiB": "8MB", "2048MB": "2GB",

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -62,8 +63,8 @@ func InFolder(cmd *cobra.Command, dir string) (allowed Recording, warnings []str
 			continue // Flags beat the user's own file, but its patterns also hold where it lies.
 		}
 		if flag := flags.Lookup(key); flag == nil {
-			if near := nearest(key, []string{"exclude", "record"}); near != "" { // To go on would store what was meant to stay out.
-				return Recording{}, nil, fmt.Errorf("%s: unknown setting %q: did you mean %q?", path, key, near)
+			if meant := meantToExclude(key); meant != "" {
+				return Recording{}, nil, fmt.Errorf("%s: unknown setting %q: did you mean %q, above any section?", path, key, meant)
 			}
 			ignored = append(ignored, key)
 		} else if err := set(flag, file.Get(key)); err != nil {
@@ -74,4 +75,19 @@ func InFolder(cmd *cobra.Command, dir string) (allowed Recording, warnings []str
 		warnings = []string{fmt.Sprintf("%s: ignored %q: a file in a workspace can only narrow recording; name it with --config to use the rest", path, ignored)}
 	}
 	return allowed, warnings, nil
+}
+
+// meantToExclude returns the setting that key seems to be a mistake for, if to
+// ignore it would store what was meant to stay out.
+func meantToExclude(key string) string {
+	words := strings.FieldsFunc(key, func(r rune) bool { return r == '.' || r == '-' || r == '_' })
+	for _, word := range slices.Backward(words) {
+		if meant := nearest(word, []string{"exclude", "record"}); meant != "" {
+			return meant
+		}
+		if word == "recording" {
+			return "record"
+		}
+	}
+	return ""
 }
