@@ -138,7 +138,7 @@ func (r *run) awaits(e *entry, ahead []*entry) int {
 
 func (r *run) opens(e *entry) int {
 	language := e.TextDocument.LanguageID
-	served := preset.For(r.knownCommand()).Languages
+	served := r.identity().languages
 	_, inside := workspace.Relative(r.root, e.URI)
 	return when(r.traits[hash(language)] || slices.Contains(served, language), 2*weak) -
 		when(len(served) > 0 && !slices.Contains(served, language), 2*proof) +
@@ -153,9 +153,8 @@ func (r *run) speaks(e *entry) int {
 	for _, trait := range e.traits() {
 		score += when(r.traits[hash(trait)], weak)
 	}
-	if command := r.knownCommand(); len(command) > 0 {
-		word, _, _ := strings.Cut(strings.ToLower(preset.ProgramName(command)), "-")
-		score += when(len(word) > 3 && strings.Contains(strings.ToLower(string(e.Params[:min(len(e.Params), 4*headSize)])), word), weak+faint)
+	if word := r.identity().word; len(word) > 3 {
+		score += when(strings.Contains(strings.ToLower(string(e.Params[:min(len(e.Params), 4*headSize)])), word), weak+faint)
 	}
 	if n, numbered := e.number(); numbered {
 		last, counted := r.lastID[false]

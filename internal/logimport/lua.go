@@ -125,6 +125,8 @@ func (r *luaReader) table() {
 		key := r.key()
 		r.value()
 		switch {
+		case key == "" && members > 0:
+			r.fail(cutOff) // Items are printed before keys.
 		case key == "":
 			items++
 		case key == "<metatable>" || items > 0:

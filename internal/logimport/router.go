@@ -150,6 +150,8 @@ func (r *router) choose(e *entry, peers []*run) (best *run) {
 }
 
 func (r *router) start(e *entry, peers []*run) *run {
+	// Every open run is weighed for every message, and a log can span months.
+	r.finish(func(run *run) bool { return run.ended && r.tick-run.activeAt > lookahead && run.turns > 0 })
 	if len(r.runs) == maxRuns {
 		idlest := latest(r.runs, func(run *run) int {
 			if run.ended || run.closed {

@@ -35,6 +35,7 @@ type run struct {
 	command                []string
 	name, title            string
 	root                   string
+	known                  *identity
 	editor                 json.RawMessage // its process
 	encoding               text.Encoding
 	fullSync, ignoresSaves bool

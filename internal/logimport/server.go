@@ -63,6 +63,25 @@ func unwrap(command []string) []string {
 	return command
 }
 
+// An identity is what a run's command and names come to, kept because looking up
+// presets for every message is slow.
+type identity struct {
+	words       int
+	name, title string
+	// word is how the server's messages would name it.
+	word      string
+	languages []string
+}
+
+func (r *run) identity() *identity {
+	if k := r.known; k == nil || k.words != len(r.command) || k.name != r.name || k.title != r.title {
+		command := r.knownCommand()
+		word, _, _ := strings.Cut(strings.ToLower(preset.ProgramName(command)), "-")
+		r.known = &identity{len(r.command), r.name, r.title, word, preset.For(command).Languages}
+	}
+	return r.known
+}
+
 // knownCommand returns the server's command or name if the log states it.
 func (r *run) knownCommand() []string {
 	command := unwrap(r.command)
