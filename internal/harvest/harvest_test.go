@@ -138,7 +138,7 @@ func plantedSession(g *garden) *script {
 	s.header.Command = append(s.header.Command, "--api-key", g.plant("", 10), "--remote=https://ci:"+g.plant("", 10)+"@h")
 	s.notify(recorder.Client, "workspace/didChangeConfiguration", object{"settings": object{
 		"token": g.plant("", 8), "env": object{"DB_PASSWORD": g.plant("", 8)}, "args": []string{"--password", g.plant("", 8)},
-		token(): true, "nested": `{"secret":"` + g.plant("", 9) + `"}`, "sdk": `C:\Users\Zelda\sdk`, "pin": object{"password": 73519046},
+		token(): true, "nested": `{"secret":"` + g.plant("", 9) + `"}`, "username": "ganon", "note": "for ganon", "sdk": `C:\Users\Zelda\sdk`, "pin": object{"password": 73519046},
 	}})
 	escaped := token()
 	s.add(recorder.Event{Kind: recorder.Server, Message: json.RawMessage(`{"id":9,"result":"\u0067` + escaped[1:] + `"}`)})
@@ -177,7 +177,7 @@ func TestPlantedSecretsDoNotReachTheHub(t *testing.T) {
 		}
 		shared := readable(sharedFiles(opts.To)[0])
 		found := shared + fmt.Sprint(capturetest.ReadTree(t, opts.To))
-		for _, secret := range append(g.planted, "zelda", "Zelda", "hyrule7", "corp.example", "73519046") {
+		for _, secret := range append(g.planted, "zelda", "Zelda", "hyrule7", "ganon", "corp.example", "73519046") {
 			if !strings.Contains(readable(original), secret) {
 				t.Errorf("%s was never planted", secret)
 			}

@@ -6,7 +6,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"io"
 	"os"
@@ -73,10 +72,13 @@ func (h *harvester) clean(rec recording) (recording, []redact.Redaction) {
 
 func (rec recording) write(w io.Writer) error {
 	buffered := bufio.NewWriter(w)
-	lines := json.NewEncoder(buffered)
-	err := lines.Encode(rec.header)
+	writeLine := func(line []byte, err error) error {
+		_, _ = buffered.Write(append(line, '\n')) // Flush reports it.
+		return err
+	}
+	err := writeLine(rec.header.MarshalJSON())
 	for i := 0; i < len(rec.events) && err == nil; i++ {
-		err = lines.Encode(rec.events[i])
+		err = writeLine(rec.events[i].MarshalJSON())
 	}
 	return cmp.Or(err, buffered.Flush())
 }

@@ -103,14 +103,21 @@ func exists(path string) bool {
 }
 
 // keyFor returns the key under which a file is shared. Two sessions that begin alike,
-// as made-up ones can, must not replace each other, so the second has its name added.
+// as made-up ones can, must not replace each other, so the later one is numbered.
 func (l *ledger) keyFor(path, identity, sum string) string {
-	name, _, _ := strings.Cut(path, ".jsonl")
-	owner, owned := l.owners[identity]
-	if owned && l.Sessions[path].Key != identity && l.Sessions[owner].Sum != sum && exists(owner) && !strings.HasPrefix(owner, name+".jsonl") {
-		return identity + " " + name
+	if key := l.Sessions[path].Key; strings.HasPrefix(key, identity+"#") {
+		return key
 	}
-	return identity
+	name, _, _ := strings.Cut(path, ".jsonl")
+	for n := 0; ; n++ {
+		key := fmt.Sprint(identity, "#", n)
+		switch owner, owned := l.owners[key]; {
+		case !owned:
+			return key
+		case l.Sessions[owner].Sum == sum || strings.HasPrefix(owner, name+".jsonl"):
+			return key // It is a copy, or has been compressed.
+		}
+	}
 }
 
 func (l *ledger) note(path string, e entry) {

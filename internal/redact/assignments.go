@@ -31,7 +31,7 @@ var (
 		master account app bot deploy db database admin smtp mysql redis github gh gitlab slack npm vault aws stripe`)
 	// fillers may follow the word that matters.
 	fillers = strings.Fields("str string value val hex b64 base64 prod production dev staging test default")
-	// wordStart splits names in any style, and leaves out their digits.
+	// nameWord splits names in any style, and leaves out their digits.
 	nameWord = regexp.MustCompile(`[Bb](?:ase)?64|[A-Z]?[a-z]+|[A-Z]+`)
 	acronym  = regexp.MustCompile(`([A-Z])([A-Z][a-z])`)
 )
@@ -168,7 +168,7 @@ func assigned(s string, start, end int, m mode) (span, bool) {
 		return p, setting.MatchString(line) && !wordlike(value) && strength.holds(value)
 	case lead == "=" && (isFlag || name == strings.ToUpper(name)) && strength == weak:
 		return p, strong.holds(value)
-	case lead != "=" && (m != prose || strings.TrimSpace(s[p.end:lineEnd(s, p.end)]) != ""):
+	case lead != "=" && (m == code || strings.TrimSpace(s[p.end:lineEnd(s, p.end)]) != ""):
 		return p, !wordlike(value) && strength.holds(value) // "bad password: try again"
 	}
 	return p, strength.holds(value)

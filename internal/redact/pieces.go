@@ -56,7 +56,10 @@ func (x *redactor) visit(header recorder.Header, events []recorder.Event, f func
 			}
 		case recorder.Alias:
 			safe.Text = machine(e.Text, "", t.where)
-		case recorder.Remove, recorder.Gap, recorder.Mark, recorder.Pause, recorder.Resume, recorder.Mask, recorder.Exit:
+		case recorder.Mark:
+			t.mode = logged // A note may be anything that was pasted.
+			safe.Text = f(t)
+		case recorder.Remove, recorder.Gap, recorder.Pause, recorder.Resume, recorder.Mask, recorder.Exit:
 			safe.Text = f(t)
 		default:
 			f(piece{where: "session", hide: Unknown})

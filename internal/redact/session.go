@@ -103,6 +103,9 @@ func (x *redactor) learn(t piece) {
 	}
 	if t.machine {
 		x.sight(t.text, spans)
+		if slices.Contains([]string{"user", "username", "logname", "host", "hostname"}, strings.TrimLeft(lowerASCII(t.name), "-")) {
+			x.addName(t.text)
+		}
 	}
 }
 
