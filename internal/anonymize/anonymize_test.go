@@ -129,6 +129,14 @@ func TestAnyEditingStaysValidAndAnonymous(t *testing.T) {
 		if len(got) != len(s) || text.UTF16.Len(got) != text.UTF16.Len(s) || strings.Count(got, "\n") != strings.Count(s, "\n") {
 			t.Fatalf("%q became %q", s, got)
 		}
+		n := newNamer([]byte("key"), nil)
+		src := source{path, syntax.ByPath(path), c.Files[0].Text}
+		n.text(src, stage{})
+		src.text = s
+		remembered := n.text(src, stage{})
+		if clear(n.passages); remembered != n.text(src, stage{}) {
+			t.Fatalf("remembered passages turn %q into %q", s, remembered)
+		}
 		if all, _ := json.Marshal([]any{out.Files, out.Steps}); strings.Contains(string(all), "λ") {
 			t.Fatalf("a name is left in %s", all)
 		}

@@ -1,6 +1,7 @@
 package anonymize
 
 import (
+	"math"
 	"path"
 	"regexp"
 	"slices"
@@ -30,7 +31,7 @@ func (n *namer) survey(src source) {
 			return ""
 		})
 	}
-	lex(src.text, src.language, func(t token) {
+	note := func(t token) {
 		s := src.text[t.start:t.end]
 		switch {
 		case t.kind == importToken && !n.isModule(s):
@@ -44,7 +45,10 @@ func (n *namer) survey(src source) {
 				n.own[s] = true
 			}
 		}
-	})
+	}
+	for i := 0; i < len(src.text); {
+		i, _ = lex(src.text, i, src.language, note)
+	}
 }
 
 func (n *namer) surveyPath(p string) {
@@ -88,8 +92,48 @@ func (n *namer) text(src source, typing stage) string {
 		return n.configuration(src.text, false)
 	}
 	s, out := src.text, []byte(src.text)
-	libraryEnd := -1 // of the last word that was a library's name, or in one
-	lex(s, src.language, func(t token) {
+	for i := 0; i < len(s); {
+		first := line{src.language, s[i:lineEnd(s, i)]}
+		known, ok := n.passages[first]
+		if ok && strings.HasPrefix(s[i:], known.text) && (typing.word == "" || typing.start < i || typing.start >= i+len(known.text)) {
+			i += copy(out[i:], known.anonymous)
+			continue
+		}
+		end, closed := n.passage(src, i, typing, out)
+		if closed && (typing.word == "" || typing.start < i || typing.start >= end) {
+			n.remember(first, s[i:end], out[i:end])
+		}
+		i = end
+	}
+	return string(out)
+}
+
+// A passage is a line, or the lines that a comment or a string joins. It means the same
+// wherever it stands, so an edit costs only the passages that it touches.
+type passage struct{ text, anonymous string }
+
+// A line is the first of a passage.
+type line struct {
+	language *syntax.Language
+	text     string
+}
+
+func (n *namer) remember(first line, s string, anonymous []byte) {
+	const most = 32 << 20
+	if n.remembered += len(s); n.remembered > most {
+		n.remembered = 0
+		clear(n.passages)
+	}
+	s = strings.Clone(s) // It must not keep its whole document alive.
+	first.text = s[:len(first.text)]
+	n.passages[first] = passage{s, string(anonymous)}
+}
+
+// passage writes the anonymous form of the passage at start into out.
+func (n *namer) passage(src source, start int, typing stage, out []byte) (end int, closed bool) {
+	s := src.text
+	libraryEnd := math.MinInt32 // of the last word that was a library's name, or in one
+	return lex(s, start, src.language, func(t token) {
 		part := s[t.start:t.end]
 		switch t.kind {
 		case wordToken:
@@ -116,7 +160,6 @@ func (n *namer) text(src source, typing stage) string {
 		}
 		copy(out[t.start:t.end], part)
 	})
-	return string(out)
 }
 
 // directive matches the start of a comment that is an order to a tool.

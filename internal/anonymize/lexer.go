@@ -68,12 +68,14 @@ type lexer struct {
 	importing bool
 }
 
-func lex(s string, language *syntax.Language, yield func(token)) {
+// lex yields the tokens from start up to the first line end after which nothing that came
+// before matters. It returns the offset after that, and false if the text ends first.
+func lex(s string, start int, language *syntax.Language, yield func(token)) (end int, closed bool) {
 	if language == nil {
 		language = &unknownLanguage
 	}
 	l := lexer{dialect: dialects[language.Name], language: language, s: s, yield: yield}
-	for i, grouped := 0, false; i < len(s); {
+	for i, grouped := start, false; i < len(s); {
 		c := s[i]
 		if c == ' ' || c == '\t' {
 			i++
@@ -87,8 +89,13 @@ func lex(s string, language *syntax.Language, yield func(token)) {
 		if l.importing = l.importing && (grouped || c != '\n' && c != ')'); c != '(' {
 			l.previous = ""
 		}
-		i++
+		if i++; c == '\n' && !l.importing {
+			if _, member := qualifier(s, i); !member {
+				return i, true
+			}
+		}
 	}
+	return len(s), false
 }
 
 // next reads the token at i, and returns its end, or i for punctuation.
@@ -195,8 +202,7 @@ func (l *lexer) until(kind tokenKind, start int, closer string) int {
 }
 
 func lineEnd(s string, i int) int {
-	if n := strings.IndexAny(s[i:], "\r\n"); n >= 0 {
-		return i + n
-	}
-	return len(s)
+	line, _, _ := strings.Cut(s[i:], "\n")
+	line, _, _ = strings.Cut(line, "\r")
+	return i + len(line)
 }

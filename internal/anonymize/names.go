@@ -34,6 +34,9 @@ type namer struct {
 	opened   bool
 	aliases  map[string]string
 	taken    map[string]bool
+	// remembered counts the bytes of passages.
+	passages   map[line]passage
+	remembered int
 }
 
 // A source is a settled text of a document. Without a language, it is in an unknown one.
@@ -47,6 +50,7 @@ func newNamer(key []byte, sources []source, roots ...string) *namer {
 	n := &namer{
 		key: key, project: vocabulary.Of(vocabulary.Project), protocol: vocabulary.Of("protocol"),
 		own: map[string]bool{}, paths: map[string]bool{}, imported: map[string]bool{}, aliases: map[string]string{}, taken: map[string]bool{},
+		passages: map[line]passage{},
 	}
 	var languages []string
 	seen := map[*syntax.Language]bool{}

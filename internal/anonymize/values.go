@@ -11,12 +11,12 @@ import (
 
 var (
 	// fixed members hold the protocol's or the server's own words.
-	fixed = strings.Fields("jsonrpc method languageId kind only command section source code tweakID trace locale ch triggerCharacter")
+	fixed = strings.Fields("jsonrpc method languageId kind only command section source code tweakID trace locale")
 	// written members hold sentences, which quote comments and strings.
 	written  = strings.Fields("message documentation contents value tooltip detail title description verbose reason")
 	pathLead = regexp.MustCompile(`^(?:/[^/*]|[A-Za-z]:[/\\])`)
 	// fixedWord is what a fixed member can be. Anything else is not what it seems.
-	fixedWord = regexp.MustCompile(`^(?:[\w$./-]*|.{0,2})$`)
+	fixedWord = regexp.MustCompile(`^[\w$./-]*$`)
 )
 
 // value returns the anonymous form of a string of a message, or of a setting.
@@ -42,6 +42,8 @@ func (n *namer) value(at *jsonwalk.Place, s string, isSetting bool) string {
 		return s
 	case isSetting:
 		return n.configuration(s, !strings.Contains(s, " "))
+	case at.Member() == "triggerCharacter" || at.Member() == "ch":
+		return mapWords(s, func(key string, _ int) string { return blank(key, false) })
 	case slices.Contains(fixed, at.Member()) && fixedWord.MatchString(s) && !pathLead.MatchString(s):
 		return s
 	case slices.Contains(written, at.Member()):

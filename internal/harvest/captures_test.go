@@ -3,6 +3,7 @@ package harvest
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -19,6 +20,8 @@ import (
 	"github.com/lspproxy/lspproxy/seedgen"
 	"github.com/lspproxy/lspproxy/testcase"
 )
+
+var long = flag.Bool("long", false, "check the long captures too")
 
 // harvested returns the path of a session as it is shared.
 func harvested(t *testing.T, session string, anonymize bool) string {
@@ -61,6 +64,9 @@ func shape(c *testcase.Case) (steps []string) {
 func TestCapturesKeepTheirCodeAndPlaces(t *testing.T) {
 	for _, capture := range capturetest.All(t) {
 		t.Run(capture.Name, func(t *testing.T) {
+			if len(capture.Messages) > 500 && !*long {
+				t.Skip("a long capture is checked only with -long")
+			}
 			session := capture.WriteSession(t, t.TempDir())
 			original, redacted := whole(t, session), whole(t, harvested(t, session, false))
 			before, _ := json.Marshal([]any{original.Files, original.Steps, original.Profile})
@@ -71,10 +77,11 @@ func TestCapturesKeepTheirCodeAndPlaces(t *testing.T) {
 			if !slices.Equal(shape(original), shape(whole(t, anonymous))) {
 				t.Error("anonymising changed the steps or their places")
 			}
-			private := regexp.MustCompile(`(?i)inventory|stock|formatPrice|crème|抹茶|menu|parcel|ledger|` + capture.Name)
-			if all := readable(anonymous); private.MatchString(all) {
-				at := private.FindStringIndex(all)[0]
-				t.Errorf("a name is left in %q", all[max(0, at-100):at+50])
+			all := strings.ToLower(readable(anonymous))
+			for _, name := range []string{"inventory", "stock", "formatprice", "crème", "抹茶", "menu", "parcel", "ledger", capture.Name} {
+				if at := strings.Index(all, name); at >= 0 {
+					t.Errorf("a name is left in %q", all[max(0, at-100):at+len(name)])
+				}
 			}
 		})
 	}

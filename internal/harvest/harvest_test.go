@@ -2,8 +2,10 @@ package harvest
 
 import (
 	"bytes"
+	"compress/gzip"
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"os"
@@ -31,7 +33,7 @@ type script struct {
 
 func newScript(root, content string) *script {
 	s := &script{uri: "file://" + root + "/a.go", text: content}
-	s.header = recorder.Header{Started: time.Unix(1e9, 0).UTC(), Command: []string{"gopls"}, Dir: root}
+	s.header = recorder.Header{Started: time.Unix(1e9, 1).UTC(), Command: []string{"gopls"}, Dir: root}
 	s.message(recorder.Client, object{"id": 1, "method": "initialize", "params": object{"rootUri": "file://" + root}})
 	s.notify(recorder.Client, "textDocument/didOpen", object{"textDocument": object{"uri": s.uri, "languageId": "go", "text": content}})
 	return s
@@ -175,10 +177,10 @@ func TestPlantedSecretsDoNotReachTheHub(t *testing.T) {
 		if result := run(t, opts); result.Shared != 1 || result.Redactions < len(g.planted) {
 			t.Errorf("got %+v for %d secrets", result, len(g.planted))
 		}
-		shared := readable(sharedFiles(opts.To)[0])
+		planted, shared := readable(original), readable(sharedFiles(opts.To)[0])
 		found := shared + fmt.Sprint(capturetest.ReadTree(t, opts.To))
 		for _, secret := range append(g.planted, "zelda", "Zelda", "hyrule7", "ganon", "corp.example", "73519046") {
-			if !strings.Contains(readable(original), secret) {
+			if !strings.Contains(planted, secret) {
 				t.Errorf("%s was never planted", secret)
 			}
 			for i := 0; i+5 <= len(secret); i++ {
@@ -232,6 +234,11 @@ func TestOnlyWhatIsNewIsShared(t *testing.T) {
 	s.press("var a int\n")
 	s.save(t, path("b.jsonl"))
 	expect("growth", 1, 1)
+	var packed bytes.Buffer
+	zip := gzip.NewWriter(&packed)
+	s.press("var b int\n")
+	check(t, errors.Join(s.write(zip), zip.Close(), os.WriteFile(path("b.jsonl.gz"), packed.Bytes(), 0o600), os.Remove(path("b.jsonl"))))
+	expect("more growth, and compression", 1, 1)
 	s.save(t, path("copy.jsonl"))
 	expect("a copy", 0, 1)
 	newScript("/w", "package beta\n").save(t, path("twin.jsonl"))

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"time"
 
 	"github.com/lspproxy/lspproxy/internal/anonymize"
 	"github.com/lspproxy/lspproxy/internal/redact"
@@ -35,6 +36,7 @@ func (h *harvester) read(path string) (rec recording, sum string, err error) {
 	defer r.Close()
 	rec.header = r.Header
 	hash, size := sha256.New(), 0
+	fmt.Fprintln(hash, rec.header)
 	var warnings []string
 	for e := range r.Events() {
 		if size += len(e.Text) + len(e.Message); size > maxSession {
@@ -56,10 +58,13 @@ func (h *harvester) read(path string) (rec recording, sum string, err error) {
 }
 
 // identity stays the same while a session grows, and when its file is renamed or
-// compressed. Its hash leaves, so it holds nothing that a guess could be checked against.
-func (rec recording) identity() string {
-	first := rec.events[0]
-	return fmt.Sprint(rec.header.Started.UTC(), len(rec.header.Dir), len(rec.header.Command), first.At, len(first.Message))
+// compressed. Its hash leaves, so it holds no content that a guess could be checked against.
+func (rec recording) identity(path string) string {
+	first, name := rec.events[0], ""
+	if rec.header.Started.Nanosecond()%int(time.Millisecond) == 0 {
+		name = filepath.Base(stem(path)) // A log's clock is too coarse to tell sessions apart.
+	}
+	return fmt.Sprint(rec.header.Started.UTC(), len(rec.header.Dir), len(rec.header.Command), first.At, len(first.Message), name)
 }
 
 func (h *harvester) clean(rec recording) (recording, []redact.Redaction) {
@@ -85,6 +90,9 @@ func (rec recording) write(w io.Writer) error {
 
 // session shares a session, unless it is as it was when it was last shared.
 func (h *harvester) session(ctx context.Context, path string) error {
+	if found, _ := recorder.Find(path); len(found) == 1 {
+		path = found[0] // It may have been compressed since it was listed.
+	}
 	info, err := os.Stat(path)
 	if err != nil {
 		return inputError{err}
@@ -103,7 +111,7 @@ func (h *harvester) session(ctx context.Context, path string) error {
 	if h.DryRun != nil {
 		return h.preview(path, redactions, cleaned.write)
 	}
-	key := h.ledger.keyFor(abs, rec.identity(), sum)
+	key := h.ledger.keyFor(abs, rec.identity(path), sum)
 	shared, err := h.hub.PutSession(ctx, key, int64(len(rec.events)), cleaned.write)
 	if err != nil {
 		return err

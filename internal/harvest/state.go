@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"strings"
 
+	"github.com/lspproxy/lspproxy/internal/gunzip"
 	"github.com/lspproxy/lspproxy/internal/jsonfile"
 )
 
@@ -68,9 +69,9 @@ type ledger struct {
 	Sessions map[string]entry `json:"sessions"`
 
 	path string
-	// owners holds the file that each key was first given to.
-	owners  map[string]string
-	changed bool
+	// owners holds the file of each key, and keys the key of each content.
+	owners, keys map[string]string
+	changed      bool
 }
 
 type entry struct {
@@ -80,7 +81,7 @@ type entry struct {
 }
 
 func openLedger(state, hubID string) *ledger {
-	l := &ledger{owners: map[string]string{}}
+	l := &ledger{owners: map[string]string{}, keys: map[string]string{}}
 	if state != "" {
 		l.path = filepath.Join(state, "harvest", hubID+".json")
 	}
@@ -88,7 +89,7 @@ func openLedger(state, hubID string) *ledger {
 		l.Sessions = map[string]entry{}
 	}
 	for path, e := range l.Sessions {
-		if exists(path) {
+		if l.keys[e.Sum] = e.Key; exists(path) {
 			l.owners[e.Key] = path
 		} else {
 			delete(l.Sessions, path)
@@ -108,20 +109,22 @@ func (l *ledger) keyFor(path, identity, sum string) string {
 	if key := l.Sessions[path].Key; strings.HasPrefix(key, identity+"#") {
 		return key
 	}
-	name, _, _ := strings.Cut(path, ".jsonl")
+	if key, copied := l.keys[sum]; copied {
+		return key
+	}
 	for n := 0; ; n++ {
 		key := fmt.Sprint(identity, "#", n)
-		switch owner, owned := l.owners[key]; {
-		case !owned:
+		if owner := l.owners[key]; !exists(owner) || stem(owner) == stem(path) {
 			return key
-		case l.Sessions[owner].Sum == sum || strings.HasPrefix(owner, name+".jsonl"):
-			return key // It is a copy, or has been compressed.
 		}
 	}
 }
 
+// stem is what a session's path keeps when it is compressed.
+func stem(path string) string { return strings.TrimSuffix(path, gunzip.Extension) }
+
 func (l *ledger) note(path string, e entry) {
-	l.Sessions[path], l.owners[e.Key], l.changed = e, path, true
+	l.Sessions[path], l.owners[e.Key], l.keys[e.Sum], l.changed = e, path, e.Key, true
 }
 
 func (l *ledger) save() error {

@@ -101,13 +101,11 @@ func (x *redactor) maskDocuments() {
 			x.texts[r] = string(masked)
 		}
 		for _, e := range r.hunks {
-			for i := e.Start; i < e.Start+len(e.Text); i++ {
-				if c := st.cells[i]; x.mask[c] != 0 && x.mask[c] != st.text[i] && r.typed {
-					x.firstTyped = min(x.firstTyped, r.event)
+			if end := e.Start + len(e.Text); r.typed {
+				x.notePartials(st, e.Start, end)
+				if string(x.masked(st, e.Start, end)) != e.Text {
+					x.firstTyped, x.hidden[r.event] = min(x.firstTyped, r.event), true
 				}
-			}
-			if r.typed {
-				x.notePartials(st, e.Start, e.Start+len(e.Text))
 			}
 		}
 		// Counting where a text is at its longest counts a typed secret once.

@@ -3,6 +3,7 @@ package redact
 import (
 	"encoding/json"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/lspproxy/lspproxy/internal/frame"
 	"github.com/lspproxy/lspproxy/internal/jsonwalk"
@@ -29,7 +30,7 @@ type editor struct {
 	encoding  text.Encoding
 	style     syncStyle
 	// echo makes the server repeat each change in its log, and the word at the cursor
-	// in a diagnostic.
+	// in a diagnostic. It also makes each key ask for completions.
 	echo bool
 }
 
@@ -65,6 +66,9 @@ func (e *editor) replace(start, end int, s string) {
 		cursor := start + len(s)
 		word := after[before(after, cursor, "_"):cursor]
 		e.events = append(e.events, recorder.Event{Kind: recorder.Stderr, Text: "<<< " + string(e.events[len(e.events)-1].Message) + "\n"})
+		if utf8.RuneCountInString(s) == 1 {
+			e.notify("textDocument/completion", object{"context": object{"triggerCharacter": s}})
+		}
 		e.add(recorder.Server, object{"method": "textDocument/publishDiagnostics", "params": object{
 			"uri": e.uri, "diagnostics": []object{{"message": "undeclared '" + word + "'"}},
 		}})

@@ -140,6 +140,10 @@ func (x *redactor) visitMessage(event int, e recorder.Event, f func(piece) strin
 			if t.revision == nil && !at.Under("contentChanges", "changes") {
 				t.hide = "" // It is a whole text, which the rules can judge.
 			}
+		case at.Member() == "triggerCharacter" || at.Member() == "ch":
+			if x.followsHidden(event) {
+				t.hide = Echo
+			}
 		case isLog && at.Under("params"):
 			if t.mode, t.machine = logged, true; event > x.firstTyped && m.Method != "window/showMessageRequest" {
 				t.hide = Log
@@ -152,6 +156,16 @@ func (x *redactor) visitMessage(event int, e recorder.Event, f func(piece) strin
 		}
 		return f(t)
 	})
+}
+
+// followsHidden reports whether the last edit before an event is masked.
+func (x *redactor) followsHidden(event int) bool {
+	for ; event >= x.firstTyped; event-- {
+		if x.hidden[event] || len(x.carried[event]) > 0 && x.carried[event][0] != nil && x.carried[event][0].typed {
+			return x.hidden[event]
+		}
+	}
+	return false
 }
 
 // isProgressToken reports whether a member is one that the protocol calls a token.

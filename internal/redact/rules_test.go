@@ -50,7 +50,7 @@ func TestRules(t *testing.T) {
 			`-std=c++17 -DN=1`, `bad password: try again`,
 		},
 		logged: {
-			"View\n\tenv={«GOOS:linux GOPRIVATE:corp/*\n Explicit:»}\n\tenv_overlay=[]\n", "go env for a\nGOFLAGS=«-mod=mod -x»\nhttps_proxy=«p:1»\n",
+			"View\n\tenv={«GOOS:linux GOFLAGS:[a] GOPRIVATE:corp/*\n Explicit:»}\n\tenv_overlay=[]\n", "go env for a\nGOFLAGS=«-mod=mod -x»\nhttps_proxy=«p:1»\n",
 			`run [LANG=«C.UTF-8» EDITOR=«vim» x`, `{"SHELL": "«/bin/sh»"}`, "USER=«zelda»\nbuilt by «Zelda» in /srv/«zelda»-ws",
 			"/home/«go»/a.go: go vet, user=«go»", `clang -DNDEBUG=1 a.c`,
 		},

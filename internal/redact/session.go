@@ -24,13 +24,15 @@ type redactor struct {
 	stages, partials map[string]bool
 	// firstTyped is the first event whose edit is masked.
 	firstTyped int
-	counts     map[Redaction]int
+	// hidden holds all such events.
+	hidden map[int]bool
+	counts map[Redaction]int
 }
 
 func newRedactor(opts Options) *redactor {
 	x := &redactor{
 		patterns: opts.Patterns, texts: map[*revision]string{}, stages: map[string]bool{}, partials: map[string]bool{},
-		firstTyped: math.MaxInt, counts: map[Redaction]int{},
+		firstTyped: math.MaxInt, hidden: map[int]bool{}, counts: map[Redaction]int{},
 	}
 	for m := range x.byForms {
 		x.byForms[m], x.byKnown[m] = map[string][]span{}, map[string][]span{}
