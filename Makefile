@@ -48,7 +48,7 @@ lint: lint-js lint-vscode
 	ruff check --no-cache --line-length 120 --target-version py38 --select E,F,W,B,I,UP,SIM,RUF internal
 	mypy --strict --cache-dir .tools/mypy internal/writeup/reproduce.py
 	actionlint docs/fuzz-workflow.yml
-	shellcheck .ci/run packaging/*.sh testdata/sessions/record.sh internal/logimport/testdata/record.sh
+	shellcheck .ci/run packaging/*.sh testdata/sessions/record.sh internal/vocabulary/generate.sh internal/logimport/testdata/record.sh
 	luacheck --quiet editors/nvim testdata/nvim internal/logimport/testdata
 	lua-language-server --check editors/nvim --checklevel Warning --configpath "$(CURDIR)/.luarc.json" --logpath .tools/luals
 	lua-language-server --check testdata/nvim --checklevel Warning --configpath "$(CURDIR)/.luarc.json" --logpath .tools/luals
