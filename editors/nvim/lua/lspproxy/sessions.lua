@@ -16,7 +16,7 @@ local view = require("lspproxy.view")
 
 local M = {}
 
-local ROW = "%-16s  %8s  %-20s  %8s  %5s  %4s  %s"
+local ROW = "%-16s  %8s  %-14s  %8s  %5s  %4s  %s"
 
 ---Converts a time in RFC 3339 to seconds since 1970.
 ---@param time string
@@ -66,7 +66,7 @@ function M.list()
     end)
     local heading = ROW:format("STARTED", "LENGTH", "SERVER", "MESSAGES", "MARKS", "EXIT", "WORKSPACE")
     local buffer = view.open("botright", "sessions", vim.list_extend({ heading }, vim.tbl_map(row, sessions)))
-    vim.wo[0][0].wrap, vim.wo[0][0].cursorline = false, true
+    vim.wo[0][0].wrap, vim.wo[0][0].number, vim.wo[0][0].cursorline = false, false, true
     vim.api.nvim_win_set_height(0, math.min(#sessions + 1, vim.api.nvim_win_get_height(0)))
     vim.api.nvim_win_set_cursor(0, { 2, 0 })
     vim.keymap.set("n", "<CR>", function()

@@ -28,8 +28,8 @@ local starting
 
 local installed, warned = false, false
 
--- With another value of one of these, a relay would be out of reach of `pause`.
-local HOMES = { "HOME", "XDG_STATE_HOME" }
+-- With another value of one of these, a relay would miss pauses or the user's settings.
+local HOMES = { "HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME" }
 
 ---@param problem string
 local function warn_once(problem)
@@ -62,7 +62,7 @@ function M.relay_command(name, command, spawn)
   end
   for _, variable in ipairs(HOMES) do
     if ((spawn.env or {})[variable] or vim.env[variable]) ~= vim.env[variable] then
-      return nil, ("its cmd_env changes %s, which would hide it from :LspProxy pause"):format(variable)
+      return nil, ("its cmd_env changes %s, where lspproxy keeps its own files"):format(variable)
     end
   end
   return relay
