@@ -83,6 +83,8 @@ local function open(finding)
   end
   if #buffers == 2 then
     vim.cmd.wincmd("p")
+    -- A minimised source has a few lines, and the report can use the rest.
+    vim.api.nvim_win_set_height(0, math.min(vim.api.nvim_win_get_height(0), vim.fn.line("$") + 1))
     for _, buffer in ipairs(buffers) do
       vim.keymap.set("n", "q", function()
         vim.cmd.bwipeout({ args = vim.tbl_filter(vim.api.nvim_buf_is_valid, buffers) })
