@@ -70,8 +70,8 @@ func TestStalledDiskNeverHoldsTheRelay(t *testing.T) {
 		file, err := create(dir, h)
 		return stalledFile{file, resume}, err
 	})
-	message := framed(`"` + strings.Repeat("x", 60_000) + `"`)
-	for range 3 * maxBacklog / len(message) {
+	message := framed(`{"jsonrpc":"2.0","method":"m","params":["` + strings.Repeat("x", 60_000) + `"]}`)
+	for range (2*maxBacklog + 4*maxBatch) / len(message) {
 		r.Record(Client, message)
 	}
 	if said := <-warnings; !strings.Contains(said, "too slow") {

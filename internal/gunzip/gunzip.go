@@ -15,7 +15,7 @@ const (
 	// A session shrinks 10 to 50 times, and gzip can reach 1,032.
 	maxRatio = 250
 	// allowance is read in a moment, whatever it is made of.
-	allowance = 16 << 20
+	allowance = 2 << 20
 )
 
 // ErrBomb ends a stream that expands too much.

@@ -190,7 +190,7 @@ func TestManyTidyWhileOthersRead(t *testing.T) {
 }
 
 func TestARepetitiveSessionStaysReadable(t *testing.T) {
-	dir, text := t.TempDir(), header+mark+strings.Repeat(" ", 26<<20)
+	dir, text := t.TempDir(), header+mark+strings.Repeat(" ", 4<<20)
 	path := put(t, dir, "dull", text, 2*day)
 	expect(t, tidy(t, dir, Limits{Days: 9}), "dull.gz")
 	expect(t, unpack(t, path), text)

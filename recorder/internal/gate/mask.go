@@ -52,11 +52,7 @@ func jsonStrings(data []byte) iter.Seq[jsonString] {
 				depth--
 			case '"':
 				start := i
-				for i++; data[i] != '"'; i++ {
-					if data[i] == '\\' {
-						i++
-					}
-				}
+				i = closingQuote(data, start)
 				next := i + 1
 				for next < len(data) && data[next] <= ' ' {
 					next++
@@ -65,6 +61,20 @@ func jsonStrings(data []byte) iter.Seq[jsonString] {
 					return
 				}
 			}
+		}
+	}
+}
+
+// closingQuote returns the index of the quote that ends the string at start.
+func closingQuote(data []byte, start int) int {
+	for end := start; ; {
+		end += 1 + bytes.IndexByte(data[end+1:], '"')
+		escapes := 0
+		for data[end-1-escapes] == '\\' {
+			escapes++
+		}
+		if escapes%2 == 0 {
+			return end
 		}
 	}
 }
