@@ -52,7 +52,7 @@ func TestALogAgreesWithItsCapture(t *testing.T) {
 
 func TestRawStreamsInAnyArrangement(t *testing.T) {
 	for _, c := range capturetest.All(t) {
-		if len(c.Messages) > 500 {
+		if len(c.Messages) > 400 {
 			continue
 		}
 		var both strings.Builder

@@ -180,7 +180,7 @@ func TestALogWithoutMessagesSaysHowToGetOne(t *testing.T) {
 }
 
 func TestAnOversizedMessageIsAGap(t *testing.T) {
-	huge := `{"method":"x","params":"` + strings.Repeat("a", maxMessage) + `"}`
+	huge := `{"method":"x","params":"` + strings.Repeat(`\n`, maxMessage/2) + `"}`
 	s := importText(t, framed(`{"id":1,"method":"initialize","params":{}}`, huge, `{"method":"exit"}`), 1)[0]
 	if wantNotes(t, s, "over the limit of 16 MiB"); s.Messages != 2 {
 		t.Errorf("got %+v", s)

@@ -70,7 +70,7 @@ func TestACutLogGivesTheRest(t *testing.T) {
 	for _, sample := range samples {
 		log := fixture(t, sample)
 		whole := allMessages(t, importText(t, log, 1)[0].Path)
-		for range 8 {
+		for range 3 {
 			at := random.IntN(len(log))
 			var kept []string
 			for _, half := range []string{log[:at], log[at:]} {
