@@ -2,6 +2,8 @@ package logimport
 
 import "strings"
 
+const noBreakSpace = "\u00a0"
+
 // A body collects a JSON or Lua value from one line or several. It ends where
 // its brackets close, whatever length a header gave: pasting changes line ends.
 type body struct {
@@ -18,6 +20,7 @@ type body struct {
 func (b *body) add(line string) (rest string) {
 	var quote byte
 	end := len(line)
+	var spaces []int // Web pages keep their layout with no-break spaces.
 	for i := 0; i < end; i++ {
 		switch c := line[i]; {
 		case quote != 0 && c == '\\':
@@ -28,6 +31,8 @@ func (b *body) add(line string) (rest string) {
 			}
 		case c == '"' || c == '\'' && b.lua:
 			quote = c
+		case c == noBreakSpace[0] && strings.HasPrefix(line[i:], noBreakSpace):
+			spaces = append(spaces, i)
 		case c == '{' || c == '[':
 			if b.depth++; b.depth > maxDepth {
 				b.problem = tooDeep
@@ -44,6 +49,9 @@ func (b *body) add(line string) (rest string) {
 		b.data = []byte(line[:end])
 	} else if end > 0 {
 		b.data = append(append(b.data, ' '), line[:end]...)
+	}
+	for _, at := range spaces[:when(b.data != nil, len(spaces))] {
+		copy(b.data[len(b.data)-end+at:], "  ")
 	}
 	if quote != 0 && b.problem == "" {
 		b.problem = cutOff // No string of either kind spans lines.

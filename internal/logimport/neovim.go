@@ -13,7 +13,7 @@ import (
 
 var (
 	// Releases before 0.6 write "[ DEBUG ] 2021-06-15T01:21:54+0100 ]".
-	neovimStart = regexp.MustCompile(`^\[ ?(START|TRACE|DEBUG|INFO|WARN|ERROR) ?\][\[ ](\d{4}-\d\d-\d\d[ T][^\]]*)\]`)
+	neovimStart = regexp.MustCompile(`^\[ ?(START|TRACE|DEBUG|INFO|WARN|ERROR) ?\][\[ ](\d{4}-\d\d-\d\d[\pZT][^\]]*)\]`)
 	// The values follow the place in Neovim's source. A paste may have lost the tab.
 	neovimValues = regexp.MustCompile(`^(?:.*?:-?\d+(?: \])?)??[\s\pZ]+["']`)
 	neovimTopic  = regexp.MustCompile(`^"(rpc\.send(?:\.payload)?|rpc\.receive|decoded|rpc|Starting RPC client|LSP\[[^"]*\])"`)

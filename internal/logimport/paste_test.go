@@ -42,6 +42,7 @@ func TestAPastedLogGivesTheSameMessages(t *testing.T) {
 		"quoted":    func(s string) string { return prefixed("> > ", before+"~~~\n"+s+"\n~~~") + after },
 		"indented":  func(s string) string { return before + prefixed("    ", s) },
 		"no tabs":   func(s string) string { return strings.ReplaceAll(s, "\t", "    ") },
+		"no-break":  func(s string) string { return strings.ReplaceAll(s, `": {`, "\":\u00a0{") },
 		"spaced":    func(s string) string { return strings.ReplaceAll(s, "\n", "  \n\n") },
 		"coloured":  func(s string) string { return prefixed("\x1b[1;32m", s) },
 		"a channel": func(s string) string { return prefixed("2025-01-02 03:04:05.678 [info] ", s) },
