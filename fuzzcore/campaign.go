@@ -15,6 +15,7 @@ import (
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/corpus"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/mutate"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/steer"
+	"github.com/lspproxy/lspproxy/fuzzcore/internal/team"
 	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/testcase"
@@ -49,6 +50,13 @@ type campaign struct {
 	schedule corpus.Schedule
 	hazards  steer.Hazards
 
+	// intake is nil unless inputs can arrive, and team without a hub.
+	intake *intake
+	team   *team.Member
+	// languages are those that the server is known to serve, and profiles those of the inputs.
+	languages []string
+	profiles  []testcase.Profile
+
 	started   time.Time
 	earlier   Status          // as the previous run left it
 	inherited map[string]bool // the folders of its confirmed findings
@@ -75,6 +83,8 @@ type campaign struct {
 type seed struct {
 	c    *testcase.Case
 	hash string
+	// onTrial is set if it stays only for new coverage, and entry if it is no recording.
+	onTrial, entry bool
 }
 
 // marked seeds run first, and never wait their turn.
@@ -93,6 +103,7 @@ func (c *campaign) run(parent context.Context) (Status, error) {
 	r.Shuffle(len(c.seeds), func(i, j int) { c.seeds[i], c.seeds[j] = c.seeds[j], c.seeds[i] })
 	c.seeds = slices.Concat(slices.DeleteFunc(slices.Clone(c.seeds), func(s seed) bool { return !s.marked() }), slices.DeleteFunc(c.seeds, seed.marked))
 
+	awaitIntake := c.startIntake(ctx)
 	var workers sync.WaitGroup
 	for range c.opts.Jobs {
 		w := c.newWorker(parent, rand.New(rand.NewPCG(r.Uint64(), r.Uint64())))
@@ -105,6 +116,8 @@ func (c *campaign) run(parent context.Context) (Status, error) {
 	done := make(chan struct{})
 	go func() { workers.Wait(); close(done) }()
 	status := c.report(done)
+	stop(errDone)
+	awaitIntake()
 	for _, s := range c.waiting {
 		if err := c.postpone(s); err != nil {
 			return status, err
@@ -167,7 +180,7 @@ func (c *campaign) nextSeed() (s seed, ok bool, err error) {
 	switch {
 	case len(c.seeds) > 0 && (empty || c.seeds[0].marked() || !c.seedsAhead()):
 		s, c.seeds = c.seeds[0], c.seeds[1:]
-	case !empty || c.running > 0:
+	case !empty || c.running > 0 || c.intake != nil:
 		return s, false, nil
 	case c.engine.Language == nil || c.seedRuns > 10*generatedSeeds:
 		if len(c.findings.List()) == 0 {

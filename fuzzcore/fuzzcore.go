@@ -41,6 +41,13 @@ type Options struct {
 	// CacheDir means one in Out.
 	Server executor.Options
 
+	// Hub is a folder or NATS URLs. The campaign takes in the sessions that are shared
+	// there, and exchanges its corpus and findings with the other workers. Sessions
+	// among Paths are redacted first, and all other inputs are shared as they are.
+	Hub string
+	// Watch takes in what is added to Paths while the campaign runs.
+	Watch bool
+
 	// Time and Cases end this run of the campaign. Zero is no limit.
 	Time  time.Duration
 	Cases int
@@ -108,6 +115,9 @@ func (o *Options) check() (config mutate.Config, err error) {
 		return config, fmt.Errorf("the fragment rate is %v: it must be from 0 to 1", config.FragmentRate)
 	}
 	if config.Strategy, err = mutate.StrategyNamed(o.Strategy); err != nil {
+		return config, err
+	}
+	if err := o.checkIntake(config.Strategy); err != nil {
 		return config, err
 	}
 	if config.Strategy.FreshProcess {

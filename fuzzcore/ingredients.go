@@ -54,23 +54,14 @@ func (c *campaign) newEngine(ctx context.Context, config mutate.Config, inputs, 
 	config.Habits = habits.Learn(inputs, parser)
 	c.engine = mutate.NewEngine(config)
 
-	m := miner{engine: c.engine, parser: parser, seen: map[string]bool{}, extensions: map[string]bool{}}
-	for _, in := range inputs {
-		if _, document, ok := mutate.Focus(in); ok {
-			m.extensions[path.Ext(document.Path)] = true
-			m.add(document.Path, document.Text)
-		}
-	}
+	m := newMiner(c.engine, parser)
+	m.addDocuments(inputs)
 	for _, root := range c.opts.Fragments {
 		if err := m.addFolder(ctx, root); err != nil {
 			return fmt.Errorf("cannot read fragments: %w", err)
 		}
 	}
-	for _, in := range inputs {
-		for _, f := range in.Files {
-			m.add(f.Path, f.Text)
-		}
-	}
+	m.addFiles(inputs)
 	return ctx.Err()
 }
 
@@ -111,6 +102,28 @@ type miner struct {
 	// extensions are those of the documents being fuzzed, with a grammar or not.
 	extensions map[string]bool
 	bytes      int
+}
+
+func newMiner(engine *mutate.Engine, parser *syntax.Parser) *miner {
+	return &miner{engine: engine, parser: parser, seen: map[string]bool{}, extensions: map[string]bool{}}
+}
+
+// addDocuments takes those that were worked on.
+func (m *miner) addDocuments(cases []*testcase.Case) {
+	for _, c := range cases {
+		if _, document, ok := mutate.Focus(c); ok {
+			m.extensions[path.Ext(document.Path)] = true
+			m.add(document.Path, document.Text)
+		}
+	}
+}
+
+func (m *miner) addFiles(cases []*testcase.Case) {
+	for _, c := range cases {
+		for _, f := range c.Files {
+			m.add(f.Path, f.Text)
+		}
+	}
 }
 
 func (m *miner) wants(name string, size int64) bool {

@@ -38,11 +38,11 @@ func open(ctx context.Context, opts Options, config mutate.Config) (_ *campaign,
 			return nil, err
 		}
 	}
-	inputs, err := readCases(ctx, c.inputPaths(), c.log)
+	inputs, err := c.readInputs(ctx)
 	if err != nil {
 		return nil, err
 	}
-	if len(inputs) == 0 && len(opts.Paths) > 0 {
+	if len(inputs) == 0 && len(opts.Paths) > 0 && !opts.Watch {
 		return nil, fmt.Errorf("there are no seeds in %s: name sessions, cases or source files", strings.Join(opts.Paths, ", "))
 	}
 	if info, err := os.Stat(opts.Out); err == nil && !info.IsDir() {
@@ -53,14 +53,18 @@ func open(ctx context.Context, opts Options, config mutate.Config) (_ *campaign,
 		return nil, err
 	}
 	sample := c.sample(saved)
-	if inputs, err = c.chooseServer(inputs, sample); err != nil {
+	origins, err := c.join(ctx, inputs, sample)
+	if err != nil {
+		return nil, err
+	}
+	if inputs, err = c.chooseServer(inputs, slices.Concat(sample, origins)); err != nil {
 		return nil, err
 	}
 	config.Preset = preset.For(c.status.Server)
 	if err := c.newEngine(ctx, config, inputs, sample); err != nil {
 		return nil, err
 	}
-	if len(inputs)+len(saved) == 0 && c.engine.Language == nil {
+	if len(inputs)+len(saved) == 0 && c.engine.Language == nil && !opts.takesIn() {
 		return nil, errors.New("there are no seeds: name sessions or source files, or a language to generate with --language")
 	}
 	server := opts.Server
@@ -75,6 +79,9 @@ func open(ctx context.Context, opts Options, config mutate.Config) (_ *campaign,
 	}
 	if !config.Strategy.UsesInputs() {
 		inputs = nil
+	}
+	if err := c.noteInputs(inputs); err != nil {
+		return nil, err
 	}
 	if err := c.resume(inputs, saved); err != nil {
 		return nil, err
@@ -117,7 +124,7 @@ func (c *campaign) sample(saved []string) (cases []*testcase.Case) {
 // chooseServer returns the inputs that are for the chosen server.
 func (c *campaign) chooseServer(inputs, sample []*testcase.Case) ([]*testcase.Case, error) {
 	evidence := inputs
-	if !slices.ContainsFunc(inputs, func(in *testcase.Case) bool { return len(in.Origin.Command) > 0 }) {
+	if !slices.ContainsFunc(inputs, isRecorded) {
 		evidence = slices.Concat(inputs, sample)
 	}
 	choice, err := servers.Choose(c.opts.Server.Command, evidence, c.log)
@@ -176,7 +183,7 @@ func (c *campaign) resume(inputs []*testcase.Case, saved []string) error {
 	ran := map[string]bool{}
 	for _, r := range records {
 		coverage.Mark(r.Features)
-		if r.Seed {
+		if c.credit(r); r.Seed {
 			c.status.Coverage.Seeds += len(r.Features)
 		}
 		_, exists := slices.BinarySearch(saved, r.Hash)
@@ -192,7 +199,9 @@ func (c *campaign) resume(inputs []*testcase.Case, saved []string) error {
 	for _, in := range inputs {
 		c.queue(in, names.Name(in), ran)
 	}
-	if len(c.seeds)+c.schedule.Len() == 0 && c.engine.Language != nil {
+	if c.opts.takesIn() {
+		c.intake = newIntake(ran, c.seeds)
+	} else if len(c.seeds)+c.schedule.Len() == 0 && c.engine.Language != nil {
 		c.seeds = make([]seed, generatedSeeds)
 	}
 	return nil
@@ -230,11 +239,14 @@ func (c *campaign) recheckFindings(ctx context.Context) error {
 func (c *campaign) queue(in *testcase.Case, hash string, ran map[string]bool) {
 	if !ran[hash] {
 		ran[hash] = true
-		c.seeds = append(c.seeds, seed{in, hash})
+		c.seeds = append(c.seeds, seed{c: in, hash: hash})
 	}
 }
 
 func (c *campaign) close() {
+	if c.team != nil {
+		c.team.Leave()
+	}
 	if c.target != nil {
 		c.target.Close()
 	}

@@ -65,7 +65,7 @@ func (c *campaign) endsRun(f triage.Finding) bool {
 // nextToShrink reserves a slice for the finding that has had least, a crash's time
 // counting for less.
 func (c *campaign) nextToShrink() (next triage.Finding, job *shrinking, slice time.Duration) {
-	findings := c.findings.List()
+	findings := c.withoutOthers(c.findings.List())
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	var least time.Duration

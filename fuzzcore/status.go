@@ -15,12 +15,16 @@ type Status struct {
 	// Server is the command in use.
 	Server []string `json:"server"`
 	// Inputs are the paths that a run without any reads again.
-	Inputs   []string `json:"inputs"`
-	Strategy string   `json:"strategy"`
-	Cases    int      `json:"cases"`
-	Seconds  float64  `json:"seconds"`
-	Corpus   int      `json:"corpus"`
-	Findings int      `json:"findings"`
+	Inputs []string `json:"inputs"`
+	// Hub is the address of the last run's hub, without credentials.
+	Hub string `json:"hub,omitempty"`
+	// HubAway is set while that cannot be reached.
+	HubAway  bool    `json:"-"`
+	Strategy string  `json:"strategy"`
+	Cases    int     `json:"cases"`
+	Seconds  float64 `json:"seconds"`
+	Corpus   int     `json:"corpus"`
+	Findings int     `json:"findings"`
 	Coverage struct {
 		Mode string `json:"mode"`
 		// Build identifies the server's code, where the mode can.
@@ -29,6 +33,8 @@ type Status struct {
 		Seeds int `json:"seeds"`
 		Total int `json:"total"`
 	} `json:"coverage"`
+	// Recordings says what those that this campaign ran have added to its coverage.
+	Recordings []Recording `json:"recordings,omitempty"`
 	// Stability tells how much new coverage comes again when its case is run again.
 	Stability Stability `json:"stability"`
 	// Spent is the part of the jobs' time that went to failures.
@@ -103,7 +109,7 @@ func (c *campaign) snapshot() Status {
 	s.Spent = Spent{plus(was.Repeats, c.spent.repeats), plus(was.Confirming, c.spent.confirming), plus(was.Minimizing, c.spent.minimizing)}
 	s.Stability.Percent = 100 - math.Round(1000*float64(s.Stability.Checked-s.Stability.Recurred)/float64(max(1, s.Stability.Checked)))/10
 	s.Corpus, s.Findings, s.SeedsLeft = c.schedule.Len(), len(findings), len(c.seeds)
-	s.Coverage.Total = c.target.Coverage().Total()
+	s.Coverage.Total, s.HubAway = c.target.Coverage().Total(), c.team != nil && c.team.Away()
 	s.Curve = extend(s.Curve, Point{s.Seconds, s.Coverage.Total})
 	s.Mutators, s.Methods = c.engine.Stats()
 	s.TimeLeft, s.Titles = max(0, c.opts.Time-elapsed), nil

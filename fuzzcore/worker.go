@@ -64,24 +64,32 @@ func (w *worker) work(ctx context.Context) error {
 	defer w.parser.Close()
 	defer w.runner.Close()
 	for ctx.Err() == nil {
-		s, isSeed, err := w.nextSeed()
-		switch {
-		case err != nil:
-		case isSeed:
-			err = w.runSeed(ctx, s)
-		case w.schedule.Len() > 0:
-			err = w.runBatch(ctx)
-		default:
-			time.Sleep(progressInterval) // Another worker has the only seed.
+		err := w.runTrials(ctx)
+		if err == nil {
+			err = w.runNext(ctx)
 		}
 		if err == nil || errors.Is(err, errDone) {
-			err = cmp.Or(w.judgeWaiting(ctx), w.shrink(ctx), err)
+			err = cmp.Or(w.judgeWaiting(ctx), w.takeOffer(ctx), w.shrink(ctx), err)
 		}
 		if err != nil {
 			return err
 		}
 	}
 	return context.Cause(ctx)
+}
+
+// runNext runs a seed if one is due, or else a batch of mutants.
+func (w *worker) runNext(ctx context.Context) error {
+	switch s, isSeed, err := w.nextSeed(); {
+	case err != nil:
+		return err
+	case isSeed:
+		return w.runSeed(ctx, s)
+	case w.schedule.Len() > 0:
+		return w.runBatch(ctx)
+	}
+	time.Sleep(progressInterval) // Another worker has the only seed, or none has come yet.
+	return nil
 }
 
 // load returns an entry's case. One that cannot be read leaves the schedule.
@@ -109,6 +117,10 @@ func (w *worker) runSeed(ctx context.Context, s seed) error {
 	started, features := time.Now(), 0
 	defer func() { w.seedDone(features, time.Since(started)) }()
 	m, generated, marked := &mutate.Mutant{Case: s.c}, s.hash == "", s.marked()
+	if !w.intake.begin(s.hash) {
+		return nil
+	}
+	editor, server := s.source()
 	if generated {
 		m = w.mutator.Seed()
 		s.hash = w.names.Name(m.Case)
@@ -128,7 +140,12 @@ func (w *worker) runSeed(ctx context.Context, s seed) error {
 		return err
 	}
 	_, _, mutable := mutate.Focus(m.Case)
-	return w.keep(m.Case, result, corpus.Record{Hash: s.hash, Seed: true, Marked: marked, Cost: min(result.CPU, presumedCost), Kept: mutable || generated})
+	record := corpus.Record{
+		Hash: s.hash, Seed: true, Marked: marked, Editor: editor, Server: server, Cost: min(result.CPU, presumedCost),
+		Kept: (mutable || generated) && (!s.onTrial || marked || features > 0), Features: result.Features,
+	}
+	w.credit(record)
+	return w.keep(m.Case, result, record)
 }
 
 func (w *worker) runBatch(ctx context.Context) error {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/internal/dashboard"
+	"github.com/lspproxy/lspproxy/internal/hub"
 	"github.com/lspproxy/lspproxy/internal/report"
 	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/internal/writeup"
@@ -18,13 +19,17 @@ import (
 
 func newFindingsCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "findings [OUT]",
-		Short:   "List a campaign's findings",
-		Example: "  lspproxy findings --json > known.json\n  lspproxy findings nightly --known known.json --sarif new.sarif",
+		Use:     "findings [OUT | HUB]",
+		Short:   "List a campaign's findings, or a whole fleet's",
+		Long:    "List a campaign's findings. For a hub, list its workers too, and copy its findings to this machine.",
+		Example: "  lspproxy findings --json > known.json\n  lspproxy findings nightly --known known.json --sarif new.sarif\n  lspproxy findings nats://hub.example.com",
 		Args:    cobra.MaximumNArgs(1),
 	}
 	gate, out := bindGate(cmd), bindCampaign(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if hub.Is(out(args)) {
+			return listFleet(cmd, out(args), gate)
+		}
 		findings, err := triage.CampaignFindings(out(args), logger(cmd))
 		if err != nil {
 			return err
@@ -33,6 +38,22 @@ func newFindingsCommand() *cobra.Command {
 		return cmp.Or(printResult(cmd, findings, func(w io.Writer) { printFindings(w, findings) }), gate.decide(report.Checks(findings)))
 	}
 	return cmd
+}
+
+func listFleet(cmd *cobra.Command, address string, gate *gate) error {
+	fleet, err := hub.ReadFleet(cmd.Context(), address, logger(cmd))
+	if err != nil {
+		return err
+	}
+	gate.known.Mark(fleet.Findings)
+	err = printResult(cmd, fleet.Findings, func(w io.Writer) {
+		dashboard.Fleet(w, fleet)
+		fmt.Fprintln(w)
+		if printFindings(w, fleet.Findings); len(fleet.Findings) > 0 {
+			fmt.Fprintf(w, "\nNo script is taken from a hub. To make a %s with your own server: lspproxy minimize FOLDER --out FOLDER\n", writeup.ReproducerFile)
+		}
+	})
+	return cmp.Or(err, gate.decide(report.Checks(fleet.Findings)))
 }
 
 // bindCampaign returns a function that takes a campaign's folder from the

@@ -7,15 +7,18 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
 	"github.com/lspproxy/lspproxy/fuzzcore"
+	"github.com/lspproxy/lspproxy/internal/config"
 	"github.com/lspproxy/lspproxy/internal/dashboard"
 	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/report"
 	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/internal/writeup"
+	"github.com/lspproxy/lspproxy/recorder"
 )
 
 const defaultOut = "lspproxy-out"
@@ -26,12 +29,17 @@ func newFuzzCommand() *cobra.Command {
 		Short: "Run or resume a fuzzing campaign",
 		Long: "Fuzz a server from sessions, cases, source files, or folders of them.\n" +
 			"Without a path it uses the sessions folder, and without a server the recorded one.\n" +
+			"With --hub it is one worker of many, and uses only the paths that are named.\n" +
 			"Ctrl-C stops it, and the same command resumes it.",
-		Example: "  lspproxy fuzz sessions/ --time 10m\n  lspproxy fuzz src/ -- clangd\n  lspproxy fuzz --language lua -- lua-language-server",
+		Example: "  lspproxy fuzz sessions/ --time 10m\n  lspproxy fuzz src/ -- clangd\n  lspproxy fuzz --language lua -- lua-language-server\n" +
+			"  lspproxy fuzz --watch -- gopls\n  lspproxy fuzz --hub nats://hub.example.com -- gopls",
 	}
 	var opts fuzzcore.Options
 	server, gate, flags := bindCoverageFlags(cmd), bindGate(cmd), cmd.Flags()
 	flags.StringVar(&opts.Out, "out", defaultOut, "the campaign's `folder`")
+	flags.StringVar(&opts.Hub, "hub", "", "share the corpus and findings with other workers at this `address`, a folder or nats:// URL, and take in its sessions")
+	flags.BoolVar(&opts.Watch, "watch", false, "take in sessions that are added to the paths while it runs")
+	config.OwnSetting(cmd, "watch")
 	flags.DurationVar(&opts.Time, "time", 0, "stop after this long, such as 90s or 2h")
 	flags.IntVar(&opts.Cases, "cases", 0, "stop after this many cases")
 	flags.BoolVar(&opts.UntilCrash, "until-crash", false, "stop once a new crash is confirmed and minimised")
@@ -50,18 +58,39 @@ func newFuzzCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		opts.Server, opts.Known = server(), gate.known
 		opts.Paths, opts.Server.Command = splitServer(cmd, args)
-		if len(opts.Paths) == 0 && opts.Language == "" && !outdir.Exists(opts.Out) {
-			opts.Paths = recordedSessions(cmd)
+		// A worker never reaches for the user's own recordings: only a person shares those.
+		if len(opts.Paths) == 0 && opts.Hub == "" && (opts.Language == "" || opts.Watch) && !outdir.Exists(opts.Out) {
+			opts.Paths = recordedSessions(cmd, opts.Watch)
+		}
+		if err := checkSharing(cmd, opts); err != nil {
+			return err
 		}
 		return fuzz(cmd, opts, gate, *stats)
 	}
 	return cmd
 }
 
-// recordedSessions returns the sessions folder, if it holds anything.
-func recordedSessions(cmd *cobra.Command) []string {
+// checkSharing keeps a worker's own sessions from getting round what the user has set for harvest.
+func checkSharing(cmd *cobra.Command, opts fuzzcore.Options) error {
+	if opts.Hub == "" {
+		return nil
+	}
+	sessions, _ := recorder.Find(opts.Paths...) // The campaign reports a bad path.
+	harvest, _, _ := cmd.Root().Find([]string{"harvest"})
+	harvest.Flags().AddFlag(cmd.Flag("config"))
+	if err := config.Apply(harvest); err != nil || !slices.ContainsFunc(sessions, recorder.IsSession) {
+		return err
+	}
+	if anonymize, _ := harvest.Flags().GetBool("anonymize"); anonymize || harvest.Flags().Changed("redact") {
+		return errors.New("your settings for harvest hide more than fuzz --hub would: share those sessions with lspproxy harvest, and name none here")
+	}
+	return nil
+}
+
+// recordedSessions returns the sessions folder, if it holds anything or is to be watched.
+func recordedSessions(cmd *cobra.Command, watch bool) []string {
 	dir, _ := sessionsDir(cmd)
-	if entries, _ := os.ReadDir(dir); len(entries) == 0 {
+	if entries, _ := os.ReadDir(dir); len(entries) == 0 && (!watch || os.MkdirAll(dir, 0o700) != nil) {
 		return nil
 	}
 	return []string{dir}

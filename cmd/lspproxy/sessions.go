@@ -11,42 +11,46 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lspproxy/lspproxy/internal/hub"
 	"github.com/lspproxy/lspproxy/internal/timeline"
 	"github.com/lspproxy/lspproxy/recorder"
 )
 
 func newSessionsCommand() *cobra.Command {
 	return &cobra.Command{
-		Use:   "sessions [PATH...]",
+		Use:   "sessions [PATH | HUB]...",
 		Short: "List recorded sessions",
-		Long:  "List the sessions in the given files and folders, or else in the sessions folder.",
+		Long:  "List the sessions in the given files, folders and hubs, or else in the sessions folder.",
 		Example: `  lspproxy sessions
+  lspproxy sessions nats://hub.example.com
   lspproxy sessions --json | jq -r '.[-1].path'    the newest one`,
 		RunE: listSessions,
 	}
 }
 
-func listSessions(cmd *cobra.Command, paths []string) error {
-	files, err := findSessions(cmd, paths)
-	if err != nil {
-		return err
-	}
-	list := []timeline.Summary{}
-	for _, file := range files {
-		session, err := timeline.Read(file, nil)
-		switch {
-		case err == nil:
-			warn(cmd, session.Warnings...)
-			list = append(list, session.Summary)
-		case slices.Contains(paths, file):
-			return err
-		default:
-			warn(cmd, err.Error())
+func listSessions(cmd *cobra.Command, args []string) error {
+	list, paths, advice := []timeline.Summary{}, []string(nil), "have your editor start its server as lspproxy -- SERVER"
+	for _, arg := range args {
+		if !hub.Is(arg) {
+			paths = append(paths, arg)
+			continue
 		}
+		shared, err := hub.Summaries(cmd.Context(), arg, logger(cmd))
+		if err != nil {
+			return err
+		}
+		list, advice = append(list, shared...), "share some with lspproxy harvest"
+	}
+	if len(paths) > 0 || len(args) == 0 {
+		local, err := summarize(cmd, paths)
+		if err != nil {
+			return err
+		}
+		list = append(list, local...)
 	}
 	return printResult(cmd, list, func(w io.Writer) {
 		if len(list) == 0 {
-			warn(cmd, "no sessions yet: have your editor start its server as lspproxy -- SERVER")
+			warn(cmd, "no sessions yet: "+advice)
 			return
 		}
 		fmt.Fprintln(w, "STARTED\tLENGTH\tSERVER\tEDITOR\tMESSAGES\tMARKS\tEXIT\tPATH")
@@ -56,6 +60,26 @@ func listSessions(cmd *cobra.Command, paths []string) error {
 				length, s.Server, cmp.Or(s.Editor, "-"), s.Messages, s.Marks, orDash("%d", s.Exit), s.Path)
 		}
 	})
+}
+
+func summarize(cmd *cobra.Command, paths []string) (list []timeline.Summary, err error) {
+	files, err := findSessions(cmd, paths)
+	if err != nil {
+		return nil, err
+	}
+	for _, file := range files {
+		session, err := timeline.Read(file, nil)
+		switch {
+		case err == nil:
+			warn(cmd, session.Warnings...)
+			list = append(list, session.Summary)
+		case slices.Contains(paths, file):
+			return nil, err
+		default:
+			warn(cmd, err.Error())
+		}
+	}
+	return list, nil
 }
 
 // findSessions lists the sessions at paths, or with none those in the sessions

@@ -100,6 +100,9 @@ func remaining(s fuzzcore.Status) string {
 	if s.SeedsLeft > 0 {
 		text += fmt.Sprintf(", seeds to run: %d", s.SeedsLeft)
 	}
+	if s.HubAway {
+		text += ", the hub is away"
+	}
 	return text
 }
 

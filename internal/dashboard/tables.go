@@ -17,6 +17,7 @@ func Summary(w io.Writer, s fuzzcore.Status) {
 		Clock(s.Seconds), Grouped(s.Cases), float64(s.Cases)/max(s.Seconds, 0.01), Grouped(s.Corpus), s.Findings)
 	coverage := fmt.Sprintf("Coverage by %s: %s, of which %s from the seeds", s.Coverage.Mode, Grouped(s.Coverage.Total), Grouped(s.Coverage.Seeds))
 	fmt.Fprintln(w, strings.TrimSuffix(coverage+"; "+stability(s), "; "))
+	recordings(w, s.Recordings)
 	if s.SeedsLeft > 0 {
 		fmt.Fprintf(w, "Seeds that have not run yet: %d\n", s.SeedsLeft)
 	}

@@ -2,9 +2,9 @@
 // follows which, at what syntax and how far from the last edit they ask, and
 // which kinds of edit they make.
 //
-// An operation is a request's method, or any other step's op. Habits are
-// read-only once learned, so they are safe to share, and the same cases and
-// random source always give the same draws.
+// An operation is a request's method, or any other step's op. Draws are safe for
+// concurrent use, also while habits are added, and the same cases and random source
+// always give the same ones.
 package habits
 
 import (
@@ -12,10 +12,12 @@ import (
 	"maps"
 	"math/rand/v2"
 	"slices"
+	"sync"
 )
 
 // Habits are what [Learn] found. The zero value knows nothing.
 type Habits struct {
+	mu       sync.RWMutex
 	times    map[string]int
 	next     map[string]tally[string]
 	affinity map[string]map[string]int // by method, then by signature
@@ -24,20 +26,34 @@ type Habits struct {
 }
 
 // Next draws the operation that follows previous, if people did anything after it.
-func (h *Habits) Next(r *rand.Rand, previous string) (string, bool) { return h.next[previous].draw(r) }
+func (h *Habits) Next(r *rand.Rand, previous string) (string, bool) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return h.next[previous].draw(r)
+}
 
 // Affinity returns how often people asked method at a node with the given
 // Tree.SignatureName(node, 1).
-func (h *Habits) Affinity(method, signatureName string) int { return h.affinity[method][signatureName] }
+func (h *Habits) Affinity(method, signatureName string) int {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return h.affinity[method][signatureName]
+}
 
 // Distance draws how many bytes after the end of the last edit method is asked.
 // A negative distance is before it.
 func (h *Habits) Distance(r *rand.Rand, method string) (bytes int, ok bool) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
 	return h.distance[method].draw(r)
 }
 
 // EditKind draws a way to edit, if any edit was seen.
-func (h *Habits) EditKind(r *rand.Rand) (EditKind, bool) { return h.edits.draw(r) }
+func (h *Habits) EditKind(r *rand.Rand) (EditKind, bool) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return h.edits.draw(r)
+}
 
 // A tally is a distribution of values.
 type tally[T cmp.Ordered] struct {

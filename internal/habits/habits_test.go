@@ -112,3 +112,14 @@ func TestManyCasesAreSampledEvenly(t *testing.T) {
 		t.Errorf("read %v", h.times)
 	}
 }
+
+func TestAddingIsLikeLearningAtOnce(t *testing.T) {
+	a, b := editing("int x;", edit(4, 4, "y"), ask("hover", 4)), editing("int f();", ask("hover", 4), edit(0, 3, ""), ask("definition", 1))
+	h := &Habits{}
+	h.Add(learn(t, a))
+	h.Add(learn(t, b))
+	got, _ := json.Marshal(h)
+	if want, _ := json.Marshal(learn(t, a, b)); string(got) != string(want) {
+		t.Errorf("got %s, want %s", got, want)
+	}
+}

@@ -15,6 +15,7 @@ import (
 	"github.com/lspproxy/lspproxy/internal/atomicfile"
 	"github.com/lspproxy/lspproxy/internal/config"
 	"github.com/lspproxy/lspproxy/internal/outdir"
+	"github.com/lspproxy/lspproxy/internal/timeline"
 	"github.com/lspproxy/lspproxy/internal/triage"
 )
 
@@ -78,6 +79,23 @@ func ReadFleet(ctx context.Context, address string, log *slog.Logger) (*Fleet, e
 		return nil, fmt.Errorf("cannot read the hub %s: %w", h, err)
 	}
 	return f, nil
+}
+
+// Summaries lists the sessions on the hub at an address.
+func Summaries(ctx context.Context, address string, log *slog.Logger) (list []timeline.Summary, err error) {
+	h, err := Open(ctx, address, Options{Log: log})
+	if err != nil {
+		return nil, err
+	}
+	defer h.Close()
+	sessions, err := h.Sessions(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("cannot read the hub %s: %w", h, err)
+	}
+	for _, s := range sessions {
+		list = append(list, s.Summary)
+	}
+	return list, nil
 }
 
 func (h *Hub) localDir() (string, error) {

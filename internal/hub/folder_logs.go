@@ -22,6 +22,8 @@ const (
 	// lastLine spares readers from ever looking at a file again.
 	lastLine = "{\"end\":true}\n"
 	finished = -1
+	// logSuffix is not that of sessions, which other commands look for in any folder.
+	logSuffix = ".ndjson"
 )
 
 // A log is a folder with a file for each writer, since appending to one file from
@@ -44,7 +46,7 @@ func (f *folder) append(_ context.Context, log string, record []byte) error {
 	w := f.writers[log]
 	if w == nil {
 		// The time puts a restarted writer's lines after its earlier ones.
-		w = &logWriter{name: logDir(log) + "/" + time.Now().UTC().Format("20060102-150405-") + newID() + ".jsonl"}
+		w = &logWriter{name: logDir(log) + "/" + time.Now().UTC().Format("20060102-150405-") + newID() + logSuffix}
 		if w.file, err = f.newFile(root, w.name); err != nil {
 			return err
 		}
@@ -136,7 +138,7 @@ func (f *folder) readOnce(ctx context.Context, log string, r logReader) error {
 	}
 	defer dir.Close()
 	for _, name := range names {
-		if r.at[name] != finished && strings.HasSuffix(name, ".jsonl") {
+		if r.at[name] != finished && strings.HasSuffix(name, logSuffix) {
 			if err := r.readFile(ctx, dir, name); err != nil {
 				return err
 			}

@@ -40,7 +40,7 @@ type Session struct {
 func (s Session) object() string { return "sessions/" + s.ID + "-" + s.Hash[:16] + ".jsonl" }
 
 func (s Session) valid() error {
-	if !isWord(s.ID) {
+	if !isWord(s.ID) || s.Serial < 1 {
 		return fmt.Errorf("%w: a session has no id", ErrDamaged)
 	}
 	return s.check(maxSession)

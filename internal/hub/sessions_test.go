@@ -55,15 +55,3 @@ func testSupersede(t *testing.T, open func() *Hub) {
 		t.Errorf("gone and whole are %q, %v, want %q", got, err, want)
 	}
 }
-
-func TestSupersede(t *testing.T) {
-	dir := t.TempDir()
-	testSupersede(t, func() *Hub {
-		h, err := Open(t.Context(), dir, Options{Create: true})
-		if err != nil {
-			t.Fatal(err)
-		}
-		t.Cleanup(h.Close)
-		return h
-	})
-}

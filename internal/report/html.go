@@ -17,6 +17,7 @@ import (
 	"github.com/lspproxy/lspproxy/fuzzcore"
 	"github.com/lspproxy/lspproxy/internal/axis"
 	"github.com/lspproxy/lspproxy/internal/dashboard"
+	"github.com/lspproxy/lspproxy/internal/hub"
 	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/preset"
 	"github.com/lspproxy/lspproxy/internal/triage"
@@ -36,6 +37,11 @@ type page struct {
 	Chart    chart
 	Findings []finding
 	Yields   map[string][]yield // by kind of mutator
+
+	// Fleet is set on a hub's page. Recorded has its builds that ran recordings.
+	Fleet    *hub.Fleet
+	Running  int
+	Recorded []hub.Build
 }
 
 type finding struct {
@@ -67,9 +73,13 @@ func HTML(out string, log *slog.Logger) ([]byte, error) {
 	p.Name, p.Chart, p.Yields = preset.ProgramName(p.Server), plot(p.Curve, p.Coverage.Seeds), yields(p.Mutators)
 	p.Methods = slices.DeleteFunc(p.Methods, func(m fuzzcore.MethodStats) bool { return !m.Advertised })
 	slices.SortStableFunc(p.Methods, func(a, b fuzzcore.MethodStats) int { return b.Useful - a.Useful })
+	return p.render()
+}
 
+func (p page) render() ([]byte, error) {
 	t, err := template.New("page").Funcs(template.FuncMap{
 		"clock": dashboard.Clock, "grouped": dashboard.Grouped, "whyNot": dashboard.WhyNot, "visible": writeup.Visible,
+		"build":   dashboard.BuildName,
 		"odd":     func(i int) bool { return i%2 == 1 },
 		"percent": func(part, whole int) int { return 100 * part / max(1, whole) },
 	}).Parse(pageTemplate)
@@ -86,7 +96,7 @@ func describe(f triage.Finding) finding {
 		data, _ := os.ReadFile(filepath.Join(f.Path, name)) // Not all have one.
 		return strings.TrimSpace(string(data))
 	}
-	d := finding{Finding: f, Folder: filepath.Base(f.Path), Rate: writeup.Rate(f.Failed, f.Runs)}
+	d := finding{Finding: f, Folder: "findings/" + filepath.Base(f.Path), Rate: writeup.Rate(f.Failed, f.Runs)}
 	stack, stderr := read(writeup.StackFile), read(writeup.StderrFile)
 	d.Stack, d.Stderr = stack[:min(len(stack), maxLog)], stderr[max(0, len(stderr)-maxLog):]
 	if c, err := testcase.Load(filepath.Join(f.Path, outdir.CaseFile)); err != nil {

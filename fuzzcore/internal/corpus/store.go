@@ -33,6 +33,13 @@ type Record struct {
 	Seed bool   `json:"seed,omitempty"`
 	// Marked is set for a seed that the user pointed out.
 	Marked bool `json:"marked,omitempty"`
+	// Editor and Server say what a seed was recorded with.
+	Editor string `json:"editor,omitempty"`
+	Server string `json:"server,omitempty"`
+	// Hub starts the id of the hub that another worker's run came from. If that was of
+	// a seed, Seeded counts the features that were new here.
+	Hub    string `json:"hub,omitempty"`
+	Seeded int    `json:"seeded,omitempty"`
 	// Language and Context place a kept case in the schedule, so that resuming
 	// reads no case.
 	Language string `json:"language,omitempty"`
@@ -164,6 +171,11 @@ func (s *Store) Add(c *testcase.Case, r Record) error {
 		}
 		s.remember(r.Hash, c)
 	}
+	return s.Log(r)
+}
+
+// Log records a run whose case, if it is kept, has been saved.
+func (s *Store) Log(r Record) error {
 	line, err := json.Marshal(r)
 	if err != nil {
 		return err
