@@ -77,6 +77,9 @@ func (r *natsReader) fetch(ctx context.Context, enough func() bool) error {
 }
 
 func (r *natsReader) create(ctx context.Context) error {
+	// For minutes after a server has died, it may still be picked to hold the consumer.
+	ctx, cancel := context.WithTimeout(ctx, fetchWait)
+	defer cancel()
 	consumer, err := r.logs.CreateConsumer(ctx, jetstream.ConsumerConfig{
 		FilterSubject: r.subject, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: uint64(r.at[sequence] + 1),
 		AckPolicy: jetstream.AckNonePolicy, Replicas: 1, MemoryStorage: true, InactiveThreshold: abandoned,

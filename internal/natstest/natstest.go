@@ -18,7 +18,7 @@ import (
 )
 
 // Patience is how long a test awaits anything of a cluster on a loaded machine.
-const Patience = 3 * time.Minute
+const Patience = 5 * time.Minute
 
 // A Cluster is one server, or several that know each other.
 type Cluster struct {
