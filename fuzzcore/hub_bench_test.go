@@ -101,7 +101,7 @@ func BenchmarkHubLatency(b *testing.B) {
 func BenchmarkHubTraffic(b *testing.B) {
 	const peers, seconds, listening = 50, 20, 5 * time.Second
 	onEachHub(b, func(b *testing.B, opts Options, newHub func() string) {
-		opts.Hub, opts.Time = newHub(), opts.Time/4
+		opts.Hub, opts.Time, opts.Cases = newHub(), 0, 100
 		runOrFail(b, opts)
 		var found []hub.Entry
 		for peer := range peers {

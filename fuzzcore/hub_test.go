@@ -74,9 +74,9 @@ func (r *running) await(what string, holds func(Status) bool) {
 	})
 }
 
-// onHub returns a worker that has only the given texts, and a handle on its hub.
-func onHub(t *testing.T, address string, texts ...string) (Options, *hub.Hub) {
-	opts := seeded(t, texts...)
+// onHub returns a worker without inputs, and a handle on its hub.
+func onHub(t *testing.T, address string) (Options, *hub.Hub) {
+	opts := seeded(t)
 	opts.Hub = address
 	h, err := hub.Open(t.Context(), address, hub.Options{Create: true})
 	if err != nil {
@@ -144,7 +144,7 @@ func TestASessionFeedsAnIdleWorkerAndThenALateOne(t *testing.T) {
 	entries := entriesOn(t, h, testserver.Command())
 	opts.Out = t.TempDir()
 	late := start(t, opts)
-	late.await("the first one's entries", func(s Status) bool {
+	late.await("the first one's entries", func(Status) bool {
 		return late.team.Settled() && !slices.ContainsFunc(entries, func(e hub.Entry) bool { return !late.store.Has(e.Name) })
 	})
 	if s := late.stop(); len(entries) != status.Corpus || s.Corpus < status.Corpus || len(s.Recordings) > 0 {

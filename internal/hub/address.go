@@ -19,7 +19,7 @@ func Is(address string) bool {
 		return false
 	}
 	defer root.Close()
-	data, _ := readSmall(root, markerFile)
+	data, _ := readMarker(root)
 	return strings.Contains(string(data), format.Name)
 }
 

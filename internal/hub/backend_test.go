@@ -104,7 +104,7 @@ func testLogs(t *testing.T, open func() *Hub) {
 	const writers, each = 4, 30
 	ctx, h, enough := t.Context(), open(), errors.New("enough")
 	next, total := map[string]int{}, 0
-	take := func(record []byte) error {
+	take := func(record []byte) error { //nolint:unparam // It is a visitor.
 		writer, _, _ := strings.Cut(string(record), " ")
 		if want := fmt.Sprint(writer, " ", next[writer]); string(record) != want {
 			t.Errorf("got %q, want %q", record, want)

@@ -49,7 +49,7 @@ func openFolder(dir string, create bool) (backend, string, error) {
 	if err != nil {
 		return nil, "", err
 	}
-	data, err := readSmall(root, markerFile)
+	data, err := readMarker(root)
 	switch {
 	case !errors.Is(err, ErrNotFound):
 	case slices.ContainsFunc(names, func(name string) bool { return name != "lost+found" }):
@@ -58,7 +58,7 @@ func openFolder(dir string, create bool) (backend, string, error) {
 		err = errEmpty
 	default:
 		if err = f.create(root, markerFile, newMarker()); err == nil || errors.Is(err, errConflict) {
-			data, err = readSmall(root, markerFile)
+			data, err = readMarker(root)
 		}
 	}
 	if err == nil {
@@ -74,7 +74,7 @@ func (f *folder) enter() (*os.Root, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", ErrAway, err)
 	}
-	if data, _ := readSmall(root, markerFile); !bytes.Contains(data, []byte(f.id)) {
+	if data, _ := readMarker(root); !bytes.Contains(data, []byte(f.id)) {
 		root.Close()
 		return nil, fmt.Errorf("%w: its %s is gone", ErrAway, markerFile)
 	}
@@ -126,8 +126,8 @@ func openRegular(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
 	return nil, nil, err
 }
 
-func readSmall(root *os.Root, name string) ([]byte, error) {
-	f, _, err := openRegular(root, name)
+func readMarker(root *os.Root) ([]byte, error) {
+	f, _, err := openRegular(root, markerFile)
 	if err != nil {
 		return nil, err
 	}
