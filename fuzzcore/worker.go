@@ -55,7 +55,7 @@ type worker struct {
 func (c *campaign) newWorker(patient context.Context, r *rand.Rand) *worker {
 	w := &worker{campaign: c, patient: patient, r: r, parser: syntax.NewParser(), runner: c.target.NewRunner(), names: casename.Namer{}}
 	w.mutator = c.engine.NewMutator(r, w.parser, func() *testcase.Case { return cmp.Or(w.load(c.schedule.Any(r)), w.parent) })
-	w.cursor = c.schedule.NewCursor(c.opts.Server.RestartEvery == 1)
+	w.cursor = c.schedule.NewCursor(c.opts.Server.RestartEvery == 1, c.engine.Strategy.Adapts())
 	return w
 }
 
@@ -154,6 +154,7 @@ func (w *worker) runBatch(ctx context.Context) error {
 		return nil
 	}
 	parent := w.mutator.Prepare(w.parent)
+	parent.StayNear = w.cursor.AtHome()
 	for range w.engine.Strategy.Batch() {
 		if survived, err := w.runMutant(ctx, entry, parent); !survived || err != nil {
 			return err // After a failure, its siblings are likely to fail too.

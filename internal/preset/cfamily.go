@@ -1,5 +1,10 @@
 package preset
 
+import (
+	"fmt"
+	"strings"
+)
+
 func clangd() Preset {
 	return Preset{
 		Command:   []string{"clangd"},
@@ -19,10 +24,19 @@ func clangd() Preset {
 		Variants: []Variant{
 			{Files: map[string]string{".clang-tidy": "Checks: '*'\n"}},
 			{Files: map[string]string{".clangd": "CompileFlags:\n  Add: [-Weverything]\nInlayHints:\n  BlockEnd: Yes\n  Designators: Yes\nDiagnostics:\n  MissingIncludes: Strict\n"}},
-			{Files: map[string]string{".clangd": "If:\n  PathExclude: .*\\.c\nCompileFlags:\n  Add: [-std=c++2b, -fms-extensions, -fblocks]\n---\nIf:\n  PathMatch: .*\\.c\nCompileFlags:\n  Add: [-std=gnu2x, -fms-extensions, -fblocks]\n"}},
+			compiledWith("gnu2x", "c++2b", "-fblocks", "-fopenmp"),
+			compiledWith("gnu2x", "c++20", "--target=x86_64-pc-windows-msvc", "-fdelayed-template-parsing"),
+			compiledWith("gnu89", "c++11", "-pedantic"),
 			{Files: map[string]string{".clang-format": "BasedOnStyle: Google\nColumnLimit: 50\nInsertBraces: true\nQualifierAlignment: Right\nAlignArrayOfStructures: Left\nAlignConsecutiveAssignments: Consecutive\nAlignConsecutiveDeclarations: Consecutive\nSeparateDefinitionBlocks: Always\n"}},
 		},
 	}
+}
+
+// compiledWith has clangd read C and C++ by some standards, and with more flags.
+func compiledWith(c, cpp string, flags ...string) Variant {
+	const part = "If:\n  %s: .*\\.c\nCompileFlags:\n  Add: [-std=%s, %s]\n"
+	more := strings.Join(flags, ", ")
+	return Variant{Files: map[string]string{".clangd": fmt.Sprintf(part+"---\n"+part, "PathMatch", c, more, "PathExclude", cpp, more)}}
 }
 
 func ccls() Preset {

@@ -47,7 +47,7 @@ func TestRemovedEntriesAreNotChosen(t *testing.T) {
 	for i := range 6 {
 		s.Add(kept(fmt.Sprint(i), fmt.Sprint(i/4), i/2, 1, time.Millisecond))
 	}
-	cursor, r, removed := s.NewCursor(false), rand.New(rand.NewPCG(1, 1)), map[string]bool{}
+	cursor, r, removed := s.NewCursor(false, false), rand.New(rand.NewPCG(1, 1)), map[string]bool{}
 	for e := cursor.Next(r); e != nil; e = cursor.Next(r) {
 		if removed[e.Hash] {
 			t.Fatalf("%s came again", e.Hash)
@@ -71,7 +71,7 @@ func TestEnergyFollowsNoveltyPerSecond(t *testing.T) {
 		s.Add(kept(novel, "c", 0, 500, 10*time.Millisecond))
 		s.Add(kept(plain, "c", 0, 1, 10*time.Millisecond))
 	}
-	picks, cursor, r := map[string]int{}, s.NewCursor(true), rand.New(rand.NewPCG(1, 1))
+	picks, cursor, r := map[string]int{}, s.NewCursor(true, false), rand.New(rand.NewPCG(1, 1))
 	for range 2000 {
 		picks[cursor.Next(r).Hash]++
 	}
@@ -85,7 +85,7 @@ func TestAWorkerStaysUntilItsSetupHasPaid(t *testing.T) {
 	for context := range 50 {
 		s.Add(kept("", "c", context, 1, time.Millisecond))
 	}
-	cursor, r := s.NewCursor(false), rand.New(rand.NewPCG(1, 1))
+	cursor, r := s.NewCursor(false, false), rand.New(rand.NewPCG(1, 1))
 	first := cursor.Next(r)
 	cursor.Report(first, 0, time.Second)
 	stayed := 0
@@ -105,7 +105,7 @@ func TestAQuickLanguageDoesNotTakeAllTheTime(t *testing.T) {
 	for range 100 {
 		s.Add(kept(quick, "c", 1, 1, costs[quick]))
 	}
-	spent, cursor, r := map[string]time.Duration{}, s.NewCursor(false), rand.New(rand.NewPCG(1, 1))
+	spent, cursor, r := map[string]time.Duration{}, s.NewCursor(false, false), rand.New(rand.NewPCG(1, 1))
 	for spent[quick]+spent[slow] < time.Minute {
 		e := cursor.Next(r)
 		cursor.Report(e, 1, costs[e.Hash])
@@ -124,7 +124,7 @@ func TestAMarkedEntryGetsALargeShareThatFades(t *testing.T) {
 	for i := range 1000 {
 		s.Add(kept("", "c", i%20, 1, time.Millisecond))
 	}
-	cursor, r := s.NewCursor(true), rand.New(rand.NewPCG(1, 1))
+	cursor, r := s.NewCursor(true, false), rand.New(rand.NewPCG(1, 1))
 	picks := func(n int) (got int) {
 		for range n {
 			e := cursor.Next(r)
@@ -136,5 +136,26 @@ func TestAMarkedEntryGetsALargeShareThatFades(t *testing.T) {
 	}
 	if early, _, late := picks(200), picks(5000), picks(200); early < 40 || late > early/2 {
 		t.Errorf("of 200 picks it had %d at first and %d later", early, late)
+	}
+}
+
+func TestTheSeedsKeepTheirShareOfALargeCorpus(t *testing.T) {
+	var s Schedule
+	seed := kept("seed", "c", 0, 1, 10*time.Millisecond)
+	seed.Seed = true
+	s.Add(seed)
+	for i := range 1000 {
+		s.Add(kept("", "c", i%20, 100, 10*time.Millisecond))
+	}
+	cursor, r, atHome := s.NewCursor(false, true), rand.New(rand.NewPCG(1, 1)), 0
+	for range 10_000 {
+		e := cursor.Next(r)
+		if cursor.AtHome() && e.Hash == seed.Hash {
+			atHome++
+		}
+		cursor.Report(e, 0, 10*time.Millisecond)
+	}
+	if atHome < 2400 || atHome > 2600 {
+		t.Errorf("the seed had %d of 10,000 cases, want a quarter", atHome)
 	}
 }

@@ -47,6 +47,7 @@ type Entry struct {
 type context struct {
 	language *language
 	entries  []*Entry
+	seeds    []*Entry
 	// setup is what the first case cost when a worker last came here.
 	setup time.Duration
 }
@@ -72,6 +73,7 @@ func (l *language) yield() float64 { return (l.gain + 1) / (l.seconds + 1) }
 type Schedule struct {
 	mu        sync.Mutex
 	entries   []*Entry
+	seeds     []*Entry
 	contexts  map[string]*context
 	languages []*language
 }
@@ -83,6 +85,9 @@ func (s *Schedule) Add(r Record) {
 	in := s.context(r.Language, r.Context)
 	e := &Entry{Hash: r.Hash, context: in, worth: novelty(max(0, len(r.Features)-r.Unstable) + 1), cost: max(0, r.Cost)}
 	s.entries, in.entries, in.language.entries = append(s.entries, e), append(in.entries, e), append(in.language.entries, e)
+	if r.Seed {
+		s.seeds, in.seeds = append(s.seeds, e), append(in.seeds, e)
+	}
 	if r.Marked {
 		e.worth *= markedFavour
 		in.language.marked = append(in.language.marked, e)
@@ -94,7 +99,7 @@ func (s *Schedule) Remove(e *Entry) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	in, l := e.context, e.context.language
-	for _, list := range []*[]*Entry{&s.entries, &in.entries, &l.entries, &l.marked} {
+	for _, list := range []*[]*Entry{&s.entries, &in.entries, &l.entries, &l.marked, &s.seeds, &in.seeds} {
 		*list = slices.DeleteFunc(*list, func(other *Entry) bool { return other == e })
 	}
 	maps.DeleteFunc(s.contexts, func(_ string, c *context) bool { return len(c.entries) == 0 })
@@ -151,84 +156,4 @@ func (s *Schedule) Any(r *rand.Rand) *Entry {
 
 func (e *Entry) energy() float64 {
 	return e.worth / float64(presumedRuns+e.runs) / float64(e.cost+overhead)
-}
-
-// A Cursor is one worker's place in a schedule.
-type Cursor struct {
-	schedule *Schedule
-	// roaming is set where every case gets a fresh process, so staying saves nothing.
-	roaming bool
-	context *context
-	arrived bool
-	left    time.Duration
-}
-
-// NewCursor returns a cursor that is in no context yet.
-func (s *Schedule) NewCursor(freshProcesses bool) *Cursor {
-	return &Cursor{schedule: s, roaming: freshProcesses}
-}
-
-// Next returns the entry to mutate, or nil if there is none.
-func (c *Cursor) Next(r *rand.Rand) *Entry {
-	s := c.schedule
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if len(s.entries) == 0 {
-		return nil
-	}
-	if c.left > 0 && !c.roaming && len(c.context.entries) > 0 {
-		return tournament(r, func() []*Entry { return c.context.entries }, (*Entry).energy)
-	}
-	l := s.neediest()
-	e := tournament(r, func() []*Entry {
-		if len(l.marked) > 0 && r.IntN(markedFavour) == 0 {
-			return l.marked
-		}
-		// A context that has grown large must not keep the others from their turn.
-		return choose.One(r, [][]*Entry{l.entries, choose.One(r, l.contexts).entries})
-	}, func(e *Entry) float64 {
-		// A long stay is a large stake, so it is made less often.
-		return e.energy() / math.Sqrt(e.context.stay().Seconds())
-	})
-	c.arrived = e.context != c.context && !c.roaming
-	c.context, c.left = e.context, e.context.stay()
-	return e
-}
-
-// tournament picks by weight among a sample, half of which is from the newest entries.
-func tournament(r *rand.Rand, entries func() []*Entry, weight func(*Entry) float64) *Entry {
-	var sample [candidates]*Entry
-	for i := range sample {
-		from := entries()
-		if i%2 == 0 {
-			from = from[len(from)*3/4:]
-		}
-		sample[i] = choose.One(r, from)
-	}
-	return sample[choose.Weighted(r, len(sample), func(i int) float64 { return weight(sample[i]) })]
-}
-
-// Report tells what a mutant of e reached and cost, and returns what mutants
-// like it are expected to cost.
-func (c *Cursor) Report(e *Entry, features int, cost time.Duration) time.Duration {
-	c.schedule.mu.Lock()
-	defer c.schedule.mu.Unlock()
-	e.runs++
-	e.worth += novelty(features) / 2
-	fade := math.Exp(-float64(cost) / float64(memory))
-	for _, l := range c.schedule.languages {
-		l.gain, l.seconds = l.gain*fade, l.seconds*fade
-	}
-	e.context.language.gain += novelty(features)
-	e.context.language.seconds += (cost + overhead).Seconds()
-	if c.arrived {
-		c.arrived, c.context.setup = false, cost
-		c.left = c.context.stay()
-		return e.cost
-	}
-	c.left -= cost + overhead
-	// A restart or a reread header is not the entry's doing, so a jump is damped.
-	const jump = 4
-	e.cost += (min(cost, jump*e.cost+overhead) - e.cost) / time.Duration(min(e.runs, 8))
-	return e.cost
 }

@@ -29,7 +29,9 @@ func fromTree(mutators []stage1.Mutator, share float64) []change {
 
 func fromText(name string, share float64, mutate func(*rand.Rand, string, int) (text.Edit, bool)) change {
 	return change{name: name, share: share,
-		propose: func(_ *Engine, r *rand.Rand, s *stage1.Source) (text.Edit, bool) { return mutate(r, s.Text, s.From) }}
+		propose: func(_ *Engine, r *rand.Rand, s *stage1.Source) (text.Edit, bool) {
+			return mutate(r, s.Text[:s.End()], s.From)
+		}}
 }
 
 // paperChanges keeps invalid code at a controlled frequency: the first mutator,
@@ -61,8 +63,8 @@ func allChanges(mix Mix) []change {
 func splice(e *Engine, r *rand.Rand, s *stage1.Source) (text.Edit, bool) {
 	if choose.Chance(r, 0.25) {
 		if program, ok := e.splicer.Compose(r); ok {
-			return text.Edit{Start: s.From, End: len(s.Text), Text: program}, true
+			return text.Edit{Start: s.From, End: s.End(), Text: program}, true
 		}
 	}
-	return e.splicer.Splice(r, s.Text, s.From)
+	return e.splicer.Splice(r, s.Text[:s.End()], s.From)
 }

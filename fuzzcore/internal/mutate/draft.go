@@ -56,11 +56,13 @@ func (d *draft) withinLimits() bool {
 func (d *draft) chance(p float64) bool { return choose.Chance(d.r, p) }
 
 // propose asks Stage I for a change to the current text.
-func (d *draft) propose() (text.Edit, bool) {
+func (d *draft) propose() (text.Edit, bool) { return d.proposeFor(d.current()) }
+
+func (d *draft) current() *stage1.Source {
 	if d.source.Text != d.text {
 		d.source = d.Mutator.source(d.source.Lang, d.text)
 	}
-	return d.proposeFor(d.source)
+	return d.source
 }
 
 func (d *draft) proposeFor(source *stage1.Source) (text.Edit, bool) {
@@ -83,21 +85,37 @@ func (d *draft) proposeFor(source *stage1.Source) (text.Edit, bool) {
 
 // proposeMany returns up to n changes that do not touch, the last in the text
 // first, so that they can be applied in that order.
-func (d *draft) proposeMany(n int) []text.Edit {
+func (d *draft) proposeMany(n int) []text.Edit { return d.proposeIn(d.current(), n) }
+
+func (d *draft) proposeIn(source *stage1.Source, n int) []text.Edit {
 	var edits []text.Edit
 	for range n {
-		e, ok := d.propose()
+		e, ok := d.proposeFor(source)
 		if !ok {
 			break
 		}
-		if slices.ContainsFunc(edits, func(other text.Edit) bool { return e.Start <= other.End && other.Start <= e.End }) {
+		if touches(edits, e) {
 			d.changes = d.changes[:len(d.changes)-1]
 			continue
 		}
 		edits = append(edits, e)
 	}
-	slices.SortFunc(edits, func(a, b text.Edit) int { return b.Start - a.Start })
-	return edits
+	return apart(edits)
+}
+
+func touches(edits []text.Edit, e text.Edit) bool {
+	return slices.ContainsFunc(edits, func(other text.Edit) bool { return e.Start <= other.End && other.Start <= e.End })
+}
+
+// apart drops the edits that touch an earlier one, and puts the last in the text first.
+func apart(edits []text.Edit) (kept []text.Edit) {
+	for _, e := range edits {
+		if !touches(kept, e) {
+			kept = append(kept, e)
+		}
+	}
+	slices.SortFunc(kept, func(a, b text.Edit) int { return b.Start - a.Start })
+	return kept
 }
 
 // few returns 1, or less and less often 2, 3 or 4.

@@ -151,7 +151,7 @@ func (m *Mutator) Seed() *Mutant {
 func (m *Mutator) Mutate(p *Parent) *Mutant {
 	const tries = 20 // Scenarios decline where they do not apply.
 	for range tries {
-		i := m.scenarioLedger.draw(m.r, func(int) bool { return true })
+		i := m.scenarioLedger.draw(m.r, func(i int) bool { return !p.StayNear || m.Strategy.scenarios[i].near })
 		if d := m.newDraft(p); m.Strategy.scenarios[i].play(d) && d.withinLimits() {
 			d.scenario, d.Text = []int{i}, d.text
 			return &d.Mutant

@@ -33,19 +33,21 @@ func (e *Engine) phrasebook(lang *syntax.Language, parser *syntax.Parser) phrase
 	return read.(func() phrasebook)()
 }
 
-// changedIdioms puts idioms in place of the document's body, or after it, and then
-// changes them. So however far the corpus drifts, some cases are nearly correct.
-func changedIdioms(d *draft) bool {
-	book := d.phrasebook(d.source.Lang, d.parser)
-	if len(book.anywhere) == 0 {
-		return false
+// changedIdioms puts some idioms in place of the document's body, and then changes
+// them. So however far the corpus drifts, some cases are nearly correct.
+func changedIdioms(least, most int) func(*draft) bool {
+	return func(d *draft) bool {
+		book := d.phrasebook(d.source.Lang, d.parser)
+		if len(book.anywhere) == 0 {
+			return false
+		}
+		e := text.Edit{Start: d.source.From, End: len(d.text)}
+		count := least + d.r.IntN(most-least+1)
+		for range count {
+			e.Text += "\n" + choose.One(d.r, book.anywhere)
+		}
+		return d.changeAfresh(e, count*d.few())
 	}
-	e := text.Edit{Start: d.source.From, End: len(d.text)}
-	count := 1 + d.r.IntN(3)
-	for range count {
-		e.Text += "\n" + choose.One(d.r, book.anywhere)
-	}
-	return d.changeAfresh(e, count*d.few())
 }
 
 // idiomAlone starts the document afresh from an idiom, with only its imports.

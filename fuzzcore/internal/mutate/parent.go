@@ -12,6 +12,9 @@ import (
 
 // A Parent is a case, prepared once for a batch of mutants.
 type Parent struct {
+	// StayNear asks for mutants that keep most of its code.
+	StayNear bool
+
 	original *testcase.Case
 	// focused is where mutants start: the original's last text, with one document
 	// open, so that they pay for one parse and not for all its steps again.

@@ -18,7 +18,9 @@ type scenario struct {
 	share float64
 	// disturbs is set if it makes the server read other files again, or restart.
 	disturbs bool
-	play     func(*draft) bool
+	// near is set if it keeps most of the code, and the server's set-up.
+	near bool
+	play func(*draft) bool
 }
 
 // slowness is the presumed cost of a run, against an ordinary case.
@@ -32,20 +34,22 @@ func (s scenario) slowness() float64 {
 // livingScenarios starts with the two that the text strategy has.
 func livingScenarios() []scenario {
 	return []scenario{
-		{name: "opening text", share: 24, play: inOpeningText},
-		{name: "paste", share: 8, play: paste},
-		{name: "ask again", share: 5, play: (*draft).finish},
-		{name: "many changes", share: 12, play: manyChanges},
+		{name: "opening text", share: 24, near: true, play: inOpeningText},
+		{name: "paste", share: 8, near: true, play: paste},
+		{name: "ask again", share: 5, near: true, play: (*draft).finish},
+		{name: "many changes", share: 12, near: true, play: manyChanges},
+		{name: "rework", share: 20, near: true, play: rework},
 		{name: "new code", share: 8, play: newCode},
-		{name: "idioms", share: 30, play: changedIdioms},
-		{name: "type", share: 3, play: typeKeys},
-		{name: "backspace", share: 1, play: backspace},
+		{name: "idioms", share: 20, play: changedIdioms(1, 2)},
+		{name: "many idioms", share: 20, play: changedIdioms(3, 7)},
+		{name: "type", share: 3, near: true, play: typeKeys},
+		{name: "backspace", share: 1, near: true, play: backspace},
 		{name: "undo", share: 1, play: undo},
 		{name: "batch", share: 2, play: batch},
 		{name: "full text", share: 1, play: fullText},
-		{name: "habitual edits", share: 2, play: habitual},
+		{name: "habitual edits", share: 2, near: true, play: habitual},
 		{name: "overlap and cancel", share: 1.5, play: overlap},
-		{name: "accept offer", share: 3, play: acceptOffer},
+		{name: "accept offer", share: 3, near: true, play: acceptOffer},
 		{name: "cross", share: 2, play: cross},
 		{name: "parent's steps", share: 1.5, disturbs: true, play: underOldSteps},
 		{name: "new program", share: 1, disturbs: true, play: newProgram},
@@ -72,6 +76,18 @@ func manyChanges(d *draft) bool {
 	d.rewrite(edits...)
 	d.ask(2 * requestsPerChange)
 	return len(edits) > 0
+}
+
+// rework makes several changes to a line or two, in one place or a few. Code that
+// someone is working on is wrong in more than one way at once.
+func rework(d *draft) bool {
+	var edits []text.Edit
+	for range d.few() {
+		edits = append(edits, d.proposeIn(d.source.Passage(d.r), 1+d.few())...)
+	}
+	edits = apart(edits)
+	d.rewrite(edits...)
+	return len(edits) > 0 && d.finish()
 }
 
 // newCode puts generated programs after the document, or in place of its body.

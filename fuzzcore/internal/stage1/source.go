@@ -27,9 +27,30 @@ type Source struct {
 	// then non-ASCII text. The paper does neither.
 	ReuseNames bool
 
+	// tail is how much of the text's end is left alone, as far as choosing places goes.
+	tail int
+
 	cached *index
 	names  *nameIndex
 	parts  map[int]*derivation
+}
+
+// End returns the offset after which no place is chosen.
+func (s *Source) End() int { return len(s.Text) - s.tail }
+
+// Passage returns the source narrowed to one to three lines around some node.
+func (s *Source) Passage(r *rand.Rand) *Source {
+	at := max(s.From, s.Tree.Nodes[s.anyNode(r)].Start)
+	s.nameIndex() // to be shared
+	p, end := *s, at
+	p.From, p.cached = max(s.From, strings.LastIndexByte(s.Text[:at], '\n')+1), nil
+	for range 1 + r.IntN(1+r.IntN(3)) {
+		end += strings.IndexByte(s.Text[end:], '\n') + 1
+	}
+	if end > at {
+		p.tail = len(s.Text) - end
+	}
+	return &p
 }
 
 // An index groups the nodes that may change. Empty nodes, errors, comments and
@@ -59,7 +80,7 @@ func (s *Source) index() *index {
 			kind := t.Signature(i, 0)
 			x.byKind[kind] = append(x.byKind[kind], i)
 		}
-		if n.Start < s.From {
+		if n.Start < s.From || n.End > s.End() {
 			continue
 		}
 		if t.IsLeaf(i) {
