@@ -18,6 +18,7 @@ import (
 	"github.com/lspproxy/lspproxy/internal/preset"
 	"github.com/lspproxy/lspproxy/internal/servers"
 	"github.com/lspproxy/lspproxy/internal/triage"
+	"github.com/lspproxy/lspproxy/recorder"
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
@@ -94,7 +95,10 @@ func open(ctx context.Context, opts Options, config mutate.Config) (_ *campaign,
 func (c *campaign) inputPaths() []string {
 	paths := c.opts.Paths
 	if len(paths) == 0 {
-		paths = slices.DeleteFunc(slices.Clone(c.earlier.Inputs), func(path string) bool { _, err := os.Stat(path); return err != nil })
+		paths = slices.DeleteFunc(slices.Clone(c.earlier.Inputs), func(path string) bool {
+			_, err := os.Stat(path)
+			return err != nil && !recorder.IsSession(path) // It may have been compressed.
+		})
 	}
 	c.status.Inputs = []string{}
 	for _, path := range paths {

@@ -20,19 +20,20 @@ import (
 type desk struct {
 	editing
 	folder control.Folder
+	budget int64
 }
 
 // newDesk writes files, of which one named "exclude" stands for the settings of its
 // folder: patterns, or "all" to opt out, or "broken".
 func newDesk(t *testing.T, files map[string]string) desk {
-	d := desk{editing{t: t, root: t.TempDir()}, control.Folder(t.TempDir())}
+	d := desk{editing{t: t, root: t.TempDir()}, control.Folder(t.TempDir()), 1 << 20}
 	writeFiles(t, d.root, files)
 	return d
 }
 
 func (d desk) start(exclude ...string) desk {
 	d.Recorder = Start(Options{
-		Dir: d.path("sessions"), ControlDir: string(d.folder), Scope: Scope{SnapshotSize: 1 << 20, Exclude: exclude},
+		patience: unhurried, Dir: d.path("sessions"), ControlDir: string(d.folder), Scope: Scope{SnapshotSize: d.budget, Exclude: exclude},
 		Narrow: func(dir string) (Scope, error) {
 			data, _ := os.ReadFile(dir + "/exclude")
 			if string(data) == "broken" {

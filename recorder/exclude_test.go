@@ -135,3 +135,33 @@ func TestARootThatHasOptedOutLeavesNoSession(t *testing.T) {
 		same(t, "sessions", found, "[]")
 	}
 }
+
+func TestMaskingNeedsNoSnapshot(t *testing.T) {
+	for _, user := range [][]string{{"/opt/elsewhere/"}, nil} {
+		d := newDesk(t, map[string]string{"lib/deep/exclude": "all"})
+		d.budget = 0
+		d = d.start(user...)
+		d.handshake("")
+		if user == nil {
+			eventually(t, "the nested project is found", func() bool {
+				d.client(`'method':'anything'`)
+				return strings.Contains(d.stored(), `"kind":"mask"`)
+			})
+		}
+		d.client(`'id':1,'method':'textDocument/hover'`)
+		d.server(`'id':1,'result':{'contents':'SECRET'}`)
+		d.end("'contents':'masked_")
+	}
+}
+
+func TestALinkToAnExcludedDatabaseIsNotFollowed(t *testing.T) {
+	d := newDesk(t, map[string]string{"a.c": "a", "exclude": "build/", "build/compile_commands.json": `["-DSECRET"]`})
+	if err := os.Symlink("build/compile_commands.json", d.path("compile_commands.json")); err != nil {
+		t.Skip(err)
+	}
+	d = d.start()
+	d.handshake("")
+	d.openText("a.c", "a")
+	eventually(t, "the snapshot", func() bool { return d.disk()["a.c"] != "" })
+	d.end()
+}

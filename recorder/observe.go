@@ -9,6 +9,7 @@ import (
 	"github.com/lspproxy/lspproxy/internal/control"
 	"github.com/lspproxy/lspproxy/internal/workspace"
 	"github.com/lspproxy/lspproxy/recorder/internal/gate"
+	"github.com/lspproxy/lspproxy/recorder/internal/tree"
 )
 
 const didOpen = "textDocument/didOpen"
@@ -116,11 +117,15 @@ func (e *encoder) enter(root string, named bool) {
 	}
 	e.root = root
 	dir := filepath.FromSlash(root)
-	if skip, budget, _ := e.policy.Limits(dir); !skip && budget > 0 {
+	switch skip, budget, _ := e.policy.Limits(dir); {
+	case skip:
+	case budget > 0:
 		if target, err := filepath.EvalSymlinks(dir); err == nil && target != dir {
 			e.write(Event{Kind: Alias, Text: filepath.ToSlash(target)})
 		}
 		e.flush()
 		e.snapshot = startSnapshot(e.recorder, dir, named, budget, e.policy)
+	case named: // Nothing is copied, but the server can still quote a nested project that has opted out.
+		go e.recorder.guard(func() { tree.New(dir, e.recorder.options.Dir, e.policy).Survey(maxListed) })
 	}
 }

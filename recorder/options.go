@@ -1,6 +1,10 @@
 package recorder
 
-import "github.com/lspproxy/lspproxy/recorder/internal/tree"
+import (
+	"time"
+
+	"github.com/lspproxy/lspproxy/recorder/internal/tree"
+)
 
 // Options configure a [Recorder].
 type Options struct {
@@ -22,6 +26,9 @@ type Options struct {
 	Created func()
 	// Warn, unless nil, is told why the recording stopped or cannot be paused.
 	Warn func(message string)
+
+	// patience, unless zero, replaces usualPatience, so that no test depends on speed.
+	patience time.Duration
 }
 
 // A Scope says how much of a workspace is recorded.

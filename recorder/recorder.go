@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/lspproxy/lspproxy/internal/control"
+	"github.com/lspproxy/lspproxy/internal/exitcode"
 )
 
 const (
@@ -20,9 +21,9 @@ const (
 	batchDelay = 10 * time.Millisecond
 	// maxBatch is about as many bytes as are encoded in batchDelay.
 	maxBatch = 1 << 20
-	// patience is how long the relay ever waits for the recorder. Only a bug or
+	// usualPatience is how long the relay ever waits for the recorder. Only a bug or
 	// a dead disk takes this long.
-	patience = 3 * time.Second
+	usualPatience = 3 * time.Second
 )
 
 // A Recorder writes one session. Its methods are safe for concurrent use, and
@@ -71,6 +72,7 @@ func Start(options Options) *Recorder {
 }
 
 func startWith(options Options, create func(Header) (sessionFile, error)) *Recorder {
+	options.patience = cmp.Or(options.patience, usualPatience)
 	r := &Recorder{
 		options: options, started: time.Now(),
 		wake: make(chan struct{}, 1), hurry: make(chan struct{}, 1),
@@ -97,7 +99,7 @@ func (r *Recorder) Record(from Kind, data []byte) {
 		taken := r.taken
 		r.mu.Unlock()
 		notify(r.hurry)
-		if !await(taken) {
+		if !r.await(taken) {
 			r.stop(errors.New("the recorder is stuck"))
 		}
 		r.mu.Lock()
@@ -119,7 +121,7 @@ func (r *Recorder) Dismiss() { r.dismissed.Store(true) }
 // Finish records the server's end, which signal caused unless it is nil, and
 // waits a few seconds at most for everything to reach the file.
 func (r *Recorder) Finish(status int, signal os.Signal) {
-	exit := Event{At: time.Since(r.started), Kind: Exit, Status: status, Crashed: status != 0 && !r.dismissed.Load()}
+	exit := Event{At: time.Since(r.started), Kind: Exit, Status: status, Crashed: exitcode.Failed(status) && !r.dismissed.Load()}
 	if signal != nil {
 		exit.Signal = signal.String()
 	}
@@ -128,10 +130,10 @@ func (r *Recorder) Finish(status int, signal os.Signal) {
 	r.mu.Unlock()
 	notify(r.wake)
 	notify(r.hurry)
-	if !await(r.encoded) {
+	if !r.await(r.encoded) {
 		r.stop(errors.New("the recorder is stuck"))
 	}
-	if r.out.close(); !await(r.out.done) {
+	if r.out.close(); !r.await(r.out.done) {
 		r.stop(errSlowDisk)
 	}
 	r.mu.Lock()
@@ -215,12 +217,12 @@ func notify(c chan<- struct{}) {
 	}
 }
 
-// await reports whether c closed within patience.
-func await(c <-chan struct{}) bool {
+// await reports whether c closed in time.
+func (r *Recorder) await(c <-chan struct{}) bool {
 	select {
 	case <-c:
 		return true
-	case <-time.After(patience):
+	case <-time.After(r.options.patience):
 		return false
 	}
 }

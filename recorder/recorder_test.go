@@ -9,6 +9,9 @@ import (
 	"github.com/lspproxy/lspproxy/internal/frame"
 )
 
+// unhurried is patience enough for a loaded machine.
+const unhurried = 2 * time.Minute
+
 func framed(body string) []byte { return frame.Append(nil, []byte(body)) }
 
 // recorded returns the events that the one session in dir has so far.
@@ -28,7 +31,7 @@ func recorded(t *testing.T, dir string) []Event {
 
 func eventually(t *testing.T, what string, condition func() bool) {
 	t.Helper()
-	for deadline := time.Now().Add(30 * time.Second); !condition(); time.Sleep(5 * ms) {
+	for deadline := time.Now().Add(time.Minute); !condition(); time.Sleep(5 * ms) {
 		if time.Now().After(deadline) {
 			t.Fatalf("timed out waiting for %s", what)
 		}
@@ -37,7 +40,7 @@ func eventually(t *testing.T, what string, condition func() bool) {
 
 func TestReadsCanEndAnywhere(t *testing.T) {
 	dir := t.TempDir()
-	r := Start(Options{Dir: dir})
+	r := Start(Options{patience: unhurried, Dir: dir})
 	client, server, stderr := framed(`"é"`), framed(`"世界"`), []byte("😀\xf0")
 	for i := range server {
 		r.Record(Server, server[i:i+1])
@@ -66,7 +69,7 @@ func (f stalledFile) Write(p []byte) (int, error) {
 
 func TestStalledDiskNeverHoldsTheRelay(t *testing.T) {
 	dir, resume, warnings := t.TempDir(), make(chan struct{}), make(chan string, 10)
-	r := startWith(Options{Warn: func(m string) { warnings <- m }}, func(h Header) (sessionFile, error) {
+	r := startWith(Options{patience: unhurried, Warn: func(m string) { warnings <- m }}, func(h Header) (sessionFile, error) {
 		file, err := create(dir, h)
 		return stalledFile{file, resume}, err
 	})
@@ -86,7 +89,7 @@ func TestStalledDiskNeverHoldsTheRelay(t *testing.T) {
 
 func TestABugStopsOnlyTheRecording(t *testing.T) {
 	dir, warnings := t.TempDir(), make(chan string, 10)
-	r := Start(Options{Dir: dir, Narrow: func(string) (Scope, error) { panic("oops") }, Warn: func(m string) { warnings <- m }})
+	r := Start(Options{patience: unhurried, Dir: dir, Narrow: func(string) (Scope, error) { panic("oops") }, Warn: func(m string) { warnings <- m }})
 	r.Record(Client, framed(`{"id":1,"method":"initialize","params":{"rootPath":"/w"}}`))
 	for range 5 {
 		r.Record(Server, make([]byte, maxBatch))
@@ -97,5 +100,17 @@ func TestABugStopsOnlyTheRecording(t *testing.T) {
 	}
 	if events := recorded(t, dir); len(events) == 0 || events[len(events)-1].Kind != Gap {
 		t.Errorf("recorded %d events that do not end with a gap", len(events))
+	}
+}
+
+func TestAKilledServerHasNotCrashed(t *testing.T) {
+	for status, want := range map[int]bool{0: false, 1: true, 134: true, 137: false, 143: false} {
+		dir := t.TempDir()
+		r := Start(Options{patience: unhurried, Dir: dir})
+		r.Record(Client, framed(`{"id":1,"method":"initialize","params":{}}`))
+		r.Finish(status, nil)
+		if _, crashed := r.Crashed(); crashed != want || recorded(t, dir)[1].Crashed != want {
+			t.Errorf("status %d: crashed is not %v", status, want)
+		}
 	}
 }

@@ -88,7 +88,7 @@ func (s *snapshot) finish() bool {
 	select {
 	case <-s.ended:
 		return true
-	case <-time.After(patience / 2):
+	case <-time.After(s.recorder.options.patience / 2):
 		return false
 	}
 }

@@ -23,7 +23,7 @@ type editing struct {
 func edit(t *testing.T, scope Scope, files map[string]string) editing {
 	e := editing{t: t, root: t.TempDir()}
 	writeFiles(t, e.root, files)
-	e.Recorder = Start(Options{Dir: e.path("sessions"), Scope: scope})
+	e.Recorder = Start(Options{patience: unhurried, Dir: e.path("sessions"), Scope: scope})
 	return e
 }
 

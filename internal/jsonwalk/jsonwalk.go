@@ -1,5 +1,5 @@
-// Package jsonwalk rewrites the strings of a JSON text and keeps every other byte:
-// the order of members, repeated members, and the spelling of numbers.
+// Package jsonwalk finds or rewrites the strings of a JSON text, and keeps every other
+// byte: the order of members, repeated members, and the spelling of numbers.
 package jsonwalk
 
 import (
@@ -83,17 +83,12 @@ func scalar(raw []byte) (s string, size int) {
 		size = len(raw) - len(bytes.TrimLeft(raw, "0123456789+-.eE"))
 		return string(raw[:size]), size
 	}
-	end, escaped := 1, false
-	for ; end < len(raw) && raw[end] != '"'; end++ {
-		if raw[end] == '\\' {
-			end, escaped = end+1, true
-		}
-	}
-	if end >= len(raw) {
+	end := closingQuote(raw, 0)
+	if end < 0 {
 		return "", len(raw)
 	}
-	if !escaped && utf8.Valid(raw[1:end]) {
-		return string(raw[1:end]), end + 1
+	if utf8.Valid(raw[1:end]) {
+		return String{Quoted: raw[:end+1]}.Text(), end + 1
 	}
 	_ = json.Unmarshal(raw[:end+1], &s) // The whole is valid.
 	return s, end + 1

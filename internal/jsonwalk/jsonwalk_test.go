@@ -24,3 +24,13 @@ func TestRewrite(t *testing.T) {
 		t.Errorf("got %q, want %q", seen, want)
 	}
 }
+
+func TestStrings(t *testing.T) {
+	var got []string
+	for s := range Strings([]byte(`{"" :"\\", "a\"\\\"":["{", "\u00e9\\\\"], "b":{"c":""}}`)) {
+		got = append(got, fmt.Sprint(s.Depth, map[bool]string{true: ":", false: "="}[s.Key], s.Text()))
+	}
+	if want := `1: 1=\ 1:a"\" 2={ 2=é\\ 1:b 2:c 2=`; strings.Join(got, " ") != want {
+		t.Errorf("got %s\nwant %s", got, want)
+	}
+}

@@ -127,6 +127,15 @@ Params: {"processId": 1}
 	}
 }
 
+func TestAKilledServerHasNotCrashed(t *testing.T) {
+	for end, want := range map[string]bool{"signal SIGKILL": false, "signal SIGTERM": false, "code 143": false, "code 2": true} {
+		s := importText(t, "[Trace - 1:02:03] Sending request 'initialize - (0)'.\nParams: {}\n[Error - 1:02:04] Server process exited with "+end+".\n", 1)[0]
+		if exit := eventsOf(t, s.Path, recorder.Exit)[0]; exit.Crashed != want || (s.Crash != "") != want {
+			t.Errorf("%s gave %q and %+v", end, s.Crash, exit)
+		}
+	}
+}
+
 func TestAServersOwnLogInTheEditorsIsNoSecondSession(t *testing.T) {
 	s := importText(t, fixture(t, "crash.debug.lsp.log"), 1)[0]
 	if s.Format != "neovim" || s.Crash == "" {

@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 
+	"github.com/lspproxy/lspproxy/internal/exitcode"
 	"github.com/lspproxy/lspproxy/internal/preset"
 	"github.com/lspproxy/lspproxy/internal/servers"
 	"github.com/lspproxy/lspproxy/recorder"
@@ -42,8 +43,9 @@ func (w writer) write(r *run) (Session, error) {
 		Replayable: fix.replayable, HasPreset: preset.For(header.Command).Name() != "", order: r.startedAt,
 	}
 	// VS Code stops a server that is slow to exit.
-	if r.exit != nil && r.exit.Status != 0 && s.Crash == "" && !a.exited {
-		s.Crash = "the server ended with " + cmp.Or(printable(r.exit.Signal), fmt.Sprint("status ", r.exit.Status))
+	if r.exit != nil && exitcode.Failed(r.exit.Status) && !a.exited {
+		r.exit.Crashed = true
+		s.Crash = cmp.Or(s.Crash, "the server ended with "+cmp.Or(printable(r.exit.Signal), fmt.Sprint("status ", r.exit.Status)))
 	}
 	for _, note := range slices.Concat(fix.gaps, a.damage(), a.ending(), guess, fix.notes) {
 		s.Missing = append(s.Missing, printable(note))

@@ -1,12 +1,12 @@
 package gate
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"os"
 	"slices"
 
+	"github.com/lspproxy/lspproxy/internal/jsonwalk"
 	"github.com/lspproxy/lspproxy/recorder/internal/tree"
 )
 
@@ -126,11 +126,7 @@ func (g *Gate) reconcile(d *document) {
 }
 
 func (g *Gate) invent(method string, params any) {
-	var body bytes.Buffer
-	out := json.NewEncoder(&body)
-	out.SetEscapeHTML(false)
-	_ = out.Encode(map[string]any{"jsonrpc": "2.0", "method": method, "params": params}) // It holds only strings and valid JSON.
-	g.storeWhole(Scan(true, bytes.TrimSpace(body.Bytes())))
+	g.storeWhole(Scan(true, jsonwalk.Marshal(map[string]any{"jsonrpc": "2.0", "method": method, "params": params})))
 }
 
 func (g *Gate) learnDocuments() {

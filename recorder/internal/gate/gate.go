@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/lspproxy/lspproxy/internal/frame"
+	"github.com/lspproxy/lspproxy/internal/jsonwalk"
 )
 
 const (
@@ -255,8 +256,8 @@ func topic(m Message) string {
 
 // storeWhole stores a message that replay needs as it is, and learns its words.
 func (g *Gate) storeWhole(m Message) {
-	for s := range jsonStrings(m.Body) {
-		g.words.learn(s.text())
+	for s := range jsonwalk.Strings(m.Body) {
+		g.words.learn(s.Text())
 	}
 	g.store(m)
 }

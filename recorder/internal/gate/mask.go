@@ -2,14 +2,13 @@ package gate
 
 import (
 	"bytes"
-	"encoding/json"
-	"iter"
 	"net/url"
 	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
 
+	"github.com/lspproxy/lspproxy/internal/jsonwalk"
 	"github.com/lspproxy/lspproxy/internal/workspace"
 )
 
@@ -25,65 +24,11 @@ var (
 	logEscapes = strings.NewReplacer(`\n`, " ", `\r`, " ", `\t`, " ", `\_`, "_")
 )
 
-// A jsonString is a string within a JSON text.
-type jsonString struct {
-	quoted []byte
-	start  int
-	isKey  bool
-	depth  int
-}
-
-func (s jsonString) text() (text string) {
-	if bytes.IndexByte(s.quoted, '\\') < 0 {
-		return string(s.quoted[1 : len(s.quoted)-1])
-	}
-	_ = json.Unmarshal(s.quoted, &text) // It is from valid JSON.
-	return text
-}
-
-// jsonStrings yields the strings of valid JSON, keys included.
-func jsonStrings(data []byte) iter.Seq[jsonString] {
-	return func(yield func(jsonString) bool) {
-		for i, depth := 0, 0; i < len(data); i++ {
-			switch data[i] {
-			case '{', '[':
-				depth++
-			case '}', ']':
-				depth--
-			case '"':
-				start := i
-				i = closingQuote(data, start)
-				next := i + 1
-				for next < len(data) && data[next] <= ' ' {
-					next++
-				}
-				if !yield(jsonString{data[start : i+1], start, next < len(data) && data[next] == ':', depth}) {
-					return
-				}
-			}
-		}
-	}
-}
-
-// closingQuote returns the index of the quote that ends the string at start.
-func closingQuote(data []byte, start int) int {
-	for end := start; ; {
-		end += 1 + bytes.IndexByte(data[end+1:], '"')
-		escapes := 0
-		for data[end-1-escapes] == '\\' {
-			escapes++
-		}
-		if escapes%2 == 0 {
-			return end
-		}
-	}
-}
-
 // mayBeURI is a quick test that spares most strings from being decoded.
-func (s jsonString) mayBeURI() bool {
+func mayBeURI(s jsonwalk.String) bool {
 	const longestScheme = 32
-	colon := bytes.IndexByte(s.quoted[:min(len(s.quoted), longestScheme)], ':')
-	return colon > 0 && len(s.quoted) <= maxURI && (s.quoted[colon+1] == '/' || s.quoted[colon+1] == '\\')
+	colon := bytes.IndexByte(s.Quoted[:min(len(s.Quoted), longestScheme)], ':')
+	return colon > 0 && len(s.Quoted) <= maxURI && (s.Quoted[colon+1] == '/' || s.Quoted[colon+1] == '\\')
 }
 
 // pathOf returns the file that a URI names. Editors also show files under other
@@ -109,9 +54,9 @@ func (g *Gate) withholds(uri string) bool {
 
 func (g *Gate) mentionsWithheld(data []byte) bool {
 	var last []byte
-	for s := range jsonStrings(data) {
-		if s.mayBeURI() && !bytes.Equal(s.quoted, last) {
-			if last = s.quoted; g.withholds(s.text()) {
+	for s := range jsonwalk.Strings(data) {
+		if mayBeURI(s) && !bytes.Equal(s.Quoted, last) {
+			if last = s.Quoted; g.withholds(s.Text()) {
 				return true
 			}
 		}
@@ -123,16 +68,16 @@ func (g *Gate) mentionsWithheld(data []byte) bool {
 func (g *Gate) mask(body []byte, strictly bool) []byte {
 	var out []byte
 	copied, member := 0, ""
-	for s := range jsonStrings(body) {
-		if s.isKey && s.depth == 1 {
-			member = s.text()
+	for s := range jsonwalk.Strings(body) {
+		if s.Key && s.Depth == 1 {
+			member = s.Text()
 		}
-		if s.isKey && isName(s.quoted[1:len(s.quoted)-1]) || s.depth == 1 && slices.Contains(envelope, member) {
+		if s.Key && isName(s.Quoted[1:len(s.Quoted)-1]) || s.Depth == 1 && slices.Contains(envelope, member) {
 			continue
 		}
 		if alias := g.aliasOf(s, strictly); alias != "" {
-			out = append(append(out, body[copied:s.start]...), `"`+alias+`"`...)
-			copied = s.start + len(s.quoted)
+			out = append(append(out, body[copied:s.Start]...), `"`+alias+`"`...)
+			copied = s.Start + len(s.Quoted)
 		}
 	}
 	if out == nil {
@@ -142,10 +87,10 @@ func (g *Gate) mask(body []byte, strictly bool) []byte {
 }
 
 // aliasOf returns "" for a string that is safe.
-func (g *Gate) aliasOf(s jsonString, strictly bool) string {
-	text := s.text()
+func (g *Gate) aliasOf(s jsonwalk.String, strictly bool) string {
+	text := s.Text()
 	switch {
-	case s.mayBeURI() && g.withholds(text):
+	case mayBeURI(s) && g.withholds(text):
 		return "file:///" + g.words.alias(text)
 	case strings.HasPrefix(text, "file:/") && !strings.ContainsAny(text, " \t\n#?"):
 		return ""

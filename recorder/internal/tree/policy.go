@@ -57,7 +57,10 @@ func NewPolicy(user Limits, read func(dir string) (Limits, error)) *Policy {
 	if read == nil {
 		read = func(string) (Limits, error) { return Limits{SnapshotSize: math.MaxInt64}, nil }
 	}
-	return &Policy{user: user, read: read, compiled: map[string]rules{}}
+	p := &Policy{user: user, read: read, compiled: map[string]rules{}}
+	// What a pattern matches can be anywhere that a server reads, and no walk finds it in time.
+	p.restricted.Store(len(user.Exclude) > 0)
+	return p
 }
 
 // AddRoot names a workspace folder, to which the user's patterns are relative.
@@ -90,8 +93,8 @@ func (p *Policy) Limits(dir string) (skip bool, snapshotSize int64, err error) {
 	return named.skip || target.skip, min(named.snapshotSize, target.snapshotSize), err
 }
 
-// Restricted reports whether the policy has met something that is excluded, or a
-// project that excludes something. A server may have read it.
+// Restricted reports whether the user, or a project that the policy has met, excludes
+// something. A server may have read it.
 func (p *Policy) Restricted() bool { return p.restricted.Load() }
 
 // Withholds reports whether nothing about the document or folder at abs may be
@@ -128,20 +131,15 @@ func (p *Policy) forget() {
 	p.loaded, p.zones, p.real, p.decided = time.Now(), map[string]*zone{}, map[string]string{}, map[string]bool{}
 }
 
-func (p *Policy) matches(abs string, isDir bool) (excluded bool) {
+func (p *Policy) matches(abs string, isDir bool) bool {
 	if !filepath.IsAbs(abs) {
 		return false
 	}
-	in := p.zone(filepath.Dir(abs))
 	if isDir {
-		excluded = p.zone(abs).closed
-	} else {
-		excluded = in.covers(abs, false) || !in.inRoot && p.matchesOutside(abs)
+		return p.zone(abs).closed
 	}
-	if excluded {
-		p.restricted.Store(true)
-	}
-	return excluded
+	in := p.zone(filepath.Dir(abs))
+	return in.covers(abs, false) || !in.inRoot && p.matchesOutside(abs)
 }
 
 func (z *zone) covers(abs string, isDir bool) bool {

@@ -83,6 +83,20 @@ func (t *Tree) List(dir string) (files, folders []string) {
 	return files, folders
 }
 
+// Survey shows the policy the folders that a snapshot would list, shallowest first,
+// until it finds settings that exclude something or has seen limit entries.
+func (t *Tree) Survey(limit int) {
+	for queue := []string{"."}; len(queue) > 0 && limit > 0 && !t.policy.Restricted(); queue = queue[1:] {
+		entries, _ := os.ReadDir(t.Abs(queue[0]))
+		limit -= len(entries)
+		for _, entry := range entries {
+			if rel := path.Join(queue[0], entry.Name()); entry.IsDir() && !t.folder(rel).closed {
+				queue = append(queue, rel)
+			}
+		}
+	}
+}
+
 // Enterable reports whether anything in dir may be read. A folder can become a
 // campaign's at any time, so that is checked afresh.
 func (t *Tree) Enterable(dir string) bool {
@@ -170,8 +184,13 @@ func (t *Tree) resolve(rel string) (string, error) {
 		return abs, nil
 	}
 	target, err := filepath.EvalSymlinks(abs)
-	if err != nil || path.Base(rel) == CompileCommands && filepath.Base(target) == CompileCommands {
-		return target, err
+	switch {
+	case err != nil:
+		return "", err
+	case t.policy.excludes(target, false):
+		return "", errWithheld
+	case path.Base(rel) == CompileCommands && filepath.Base(target) == CompileCommands:
+		return target, nil
 	}
 	root, _ := filepath.EvalSymlinks(t.root)
 	inside, err := filepath.Rel(root, target)

@@ -28,7 +28,8 @@ local starting
 
 local installed, warned = false, false
 
--- With another value of one of these, a relay would miss pauses or the user's settings.
+-- With another value of one of these, a relay would miss pauses, miss the user's settings,
+-- or put sessions and its list of trusted commands where no other command looks.
 local HOMES = { "HOME", "XDG_CONFIG_HOME", "XDG_STATE_HOME" }
 
 ---@param problem string
