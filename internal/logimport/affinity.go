@@ -43,7 +43,8 @@ func (r *run) admits(e *entry) bool {
 	case !e.fromClient():
 		return true
 	case r.ended:
-		return e.Method == didClose
+		n, _ := e.number() // A timer can still fire for a server that has left.
+		return e.Method == didClose || e.IsRequest() && e.name != "" && e.name == r.name && n == r.lastID[true]+1
 	case e.IsRequest():
 		n, numbered := e.number()
 		last, counted := r.lastID[true]
@@ -149,7 +150,7 @@ func (r *run) opens(e *entry) int {
 // speaks weighs a server's request or notification, which has only circumstantial
 // evidence. A mistake here costs little: these messages are not replayed.
 func (r *run) speaks(e *entry) int {
-	score := when(r.documents[e.URI] != nil, 2*weak)
+	score := when(r.knows(e.URI), 2*weak)
 	for _, trait := range e.traits() {
 		score += when(r.traits[hash(trait)], weak)
 	}

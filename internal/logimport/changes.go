@@ -68,7 +68,7 @@ func startsWith(list, start []uint64) bool {
 func (r *run) changes(e *entry, ahead []*entry) int {
 	doc := r.documents[e.URI]
 	if doc == nil {
-		return 0
+		return when(r.knows(e.URI), proof)
 	}
 	mine, version := e.signatures(), e.TextDocument.Version
 	score := proof + when(version > doc.version, 2*strong) - when(r.fullSync != (len(mine) == 0), strong)

@@ -124,11 +124,12 @@ func (r *router) message(e *entry) {
 	}
 	e.channel.held, e.channel.last = nil, run
 	run.take(e, peers)
+	run.learnName(e, peers, r.ahead)
 	r.findTwin(run, e)
 }
 
 func (r *router) choose(e *entry, peers []*run) (best *run) {
-	peers = slices.DeleteFunc(slices.Clone(peers), func(run *run) bool { return !run.admits(e) })
+	peers = slices.DeleteFunc(slices.Clone(peers), func(run *run) bool { return !run.admits(e) || run.isForAnother(e, r.ahead) })
 	if len(peers) == 1 {
 		return peers[0]
 	}
