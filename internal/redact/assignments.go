@@ -19,12 +19,12 @@ const (
 )
 
 var (
-	nameHints = strings.Fields("pass pwd secret token key credential auth cookie salt dsn")
+	nameHints = strings.Fields("pass pw _pat secret token key credential auth cookie salt dsn")
 	// lastWords rate a name by how it ends.
 	lastWords = map[string]strength{
 		"password": strong, "passwords": strong, "passwd": strong, "passphrase": strong, "pwd": strong, "secret": strong, "secrets": strong,
 		"credential": strong, "credentials": strong, "apikey": strong, "secretkey": strong, "authtoken": strong, "authorization": strong,
-		"token": weak, "pass": weak, "auth": weak, "cookie": weak, "key": faint, "salt": faint, "dsn": faint,
+		"token": weak, "tokens": weak, "pass": weak, "pw": weak, "pat": weak, "keys": faint, "auth": weak, "cookie": weak, "key": faint, "salt": faint, "dsn": faint,
 	}
 	// qualifiers make a weaker last word strong.
 	qualifiers = strings.Fields(`api access secret private auth oauth bearer refresh session license licence signing encryption
@@ -49,9 +49,8 @@ func rate(name string) strength {
 	best := harmless
 	for i, word := range words {
 		words[i] = strings.ToLower(word)
-		if lastWords[words[i]] >= weak {
-			best = faint
-		}
+		// A word that is not the last counts for less, as in passwordForDB and tokenKind.
+		best = max(best, lastWords[words[i]]-1)
 	}
 	for len(words) > 1 && slices.Contains(fillers, words[len(words)-1]) {
 		words = words[:len(words)-1]
@@ -97,9 +96,13 @@ func placeholder(value string) bool {
 var (
 	// toQuoted leads from a name to a string: over an index or a type, then an
 	// operator, or the comma or parenthesis of a call.
-	toQuoted = regexp.MustCompile(`^(?:["'\x60]?\]?(?:\[\w*\])?(?:[ \t]*:[ \t]*[\w&' \[\].<>|]{1,30}?|[ \t]+[\w\[\].]{1,20})?[ \t]*(?::=|=>|[!=]?==?|:|\?=|<-)\s*` +
+	toQuoted = regexp.MustCompile(`^(?:["'\x60]?\]?(?:\[\w*\])?(?:[ \t]*:[ \t]*[\w&' \[\].<>|]{1,30}?|[ \t]+[\w\[\].]{1,20})?[ \t]*(?::=|=>|[!=]?==?|:|\?=|<-)\s*(?:(?:\[\]string\{|[\[(])\s*)?` +
 		`|["'],[ \t]*|[({]|[ \t]+)([\w:.\[\]]{1,20}\()?(?:[A-Za-z@]|u8|r#)?("""|'''|\\"|["'\x60])`)
-	toBare = regexp.MustCompile(`^["']?(?:[ \t]*[=:][ \t]*|[ \t]+|>)`)
+	toBare = regexp.MustCompile(`^["']?(?:[ \t]*[=:][ \t]*|[ \t]+(?:is )?|>)`)
+	// onNextLine leads to a block of YAML, or to the value of a pair with a name.
+	onNextLine = regexp.MustCompile(`^["']?(?:,?\r?\n\s*"?value"?: *|: *[|>][-+]?\r?\n[ \t]+)["']?([^\r\n"']+)`)
+	nextItem   = regexp.MustCompile(`^["'],\s*(["'])`)
+	listStart  = regexp.MustCompile(`=\s*(?:\[\]string\{|\[)\s*["']$|: \[\s*["']$`)
 	// conversion is a call that gives back the string that it is given.
 	conversion = regexp.MustCompile(`(?i)(?:str|string|from|new|some|byte|bytes|_t|text)\($`)
 	tagEnd     = regexp.MustCompile(`^[^<\n]+</`)
@@ -115,15 +118,31 @@ func assignments(s, lower string, m mode) (spans []span) {
 				continue
 			}
 			start := before(s, i, "_-")
-			if done = after(s, i, "_-"); !oneOf(at(s, done), "\"'`[]({:=!?> \t") {
+			if done = after(s, i, "_-"); !oneOf(at(s, done), "\"'`[]({:=!?> \t\r\n") {
 				continue
 			}
 			if p, ok := assigned(s, start, done, m); ok {
 				spans = append(spans, p)
+				if listStart.MatchString(s[done:p.start]) {
+					spans = appendItems(spans, s, p, rate(s[start:done]))
+				}
 			}
 		}
 	}
 	return spans
+}
+
+// appendItems adds the secrets that follow p in a list.
+func appendItems(spans []span, s string, p span, strength strength) []span {
+	for {
+		lead := nextItem.FindStringSubmatch(s[p.end:min(len(s), p.end+128)])
+		if lead == nil {
+			return spans
+		}
+		if p = quotedValue(s, p.end+len(lead[0]), lead[1]); strength.holds(s[p.start:p.end]) {
+			spans = append(spans, p)
+		}
+	}
 }
 
 // assigned returns the secret that is given to the name s[start:end].
@@ -134,6 +153,12 @@ func assigned(s string, start, end int, m mode) (span, bool) {
 		return span{}, false
 	}
 	isFlag := name[0] == '-' && !isAlnum(at(s, start-1))
+	if isFlag {
+		strength = max(strength, weak)
+	}
+	if at := onNextLine.FindStringSubmatchIndex(rest); at != nil && m != code {
+		return span{start: end + at[2], end: end + at[3], kind: Password}, strength.holds(rest[at[2]:at[3]])
+	}
 	if lead := toQuoted.FindStringSubmatch(rest[:min(len(rest), 128)]); lead != nil {
 		// The quote may also be the one that closes a string with the name in it.
 		if open := openQuote(s, end+len(lead[0])-len(lead[2])); open < 0 || s[open] != lead[2][0] || rest[0] == s[open] {
@@ -160,18 +185,27 @@ func assigned(s string, start, end int, m mode) (span, bool) {
 	case lead == ">" && at(s, start-1) == '<':
 		p.end = p.start + max(0, len(tagEnd.FindString(rest[1:]))-len("</"))
 		return p, strength.holds(s[p.start:p.end])
-	case lead == "" || lead == ">" || value == "" || oneOf(value[0], "=:-{[") || strings.Contains(value, "("):
+	case lead == "" || lead == ">" || value == "" || oneOf(value[0], "=:-{[") || strings.Contains(value, "(") && (m == code || lead != "=" || name != strings.ToUpper(name)):
 		return p, false
-	case strings.TrimSpace(lead) == "":
-		return p, isFlag && strength.holds(value)
+	case strings.TrimSpace(lead) == "" || strings.TrimSpace(lead) == "is": // a flag, .netrc, a Dockerfile or a note
+		telling := len(value) >= gram && !wordlike(value) && !strings.Contains(strings.TrimRight(value, "="), "=")
+		return p, (isFlag || m != code && strength == strong && telling) && strength.holds(value)
+	case m == prose && strength == strong && strings.TrimLeft(s[lineStart(s, start):start], " \t-") == "" && isPhrase(s[p.start:lineEnd(s, p.end)]):
+		p.end = lineEnd(s, p.end)
+		return p, true
 	case m == code && !quotedOrComment(s, start):
 		return p, setting.MatchString(line) && !wordlike(value) && strength.holds(value)
-	case lead == "=" && (isFlag || name == strings.ToUpper(name)) && strength == weak:
+	case lead == "=" && (isFlag || name == strings.ToUpper(name)) && rate(name) == weak:
 		return p, strong.holds(value)
 	case lead != "=" && (m == code || strings.TrimSpace(s[p.end:lineEnd(s, p.end)]) != ""):
 		return p, !wordlike(value) && strength.holds(value) // "bad password: try again"
 	}
 	return p, strength.holds(value)
+}
+
+// isPhrase reports whether s is several words, and nothing else.
+func isPhrase(s string) bool {
+	return strings.Contains(strings.TrimSpace(s), " ") && after(s, 0, " ") == len(s)
 }
 
 // quotedValue returns the content of the string that starts at start. One that is

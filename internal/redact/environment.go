@@ -37,6 +37,47 @@ func environments(s, _ string, m mode) (spans []span) {
 			}
 		}
 	}
+	return append(spans, dumps(s)...)
+}
+
+var (
+	// usualVariables show that what stands around them is an environment, in whatever form.
+	usualVariables = strings.Fields("PATH Path= HOME LANG SHELL USER LOGNAME TERM TEMP")
+	dumpLine       = regexp.MustCompile(`^[ \t]*[("']{0,2}\w[\w.()]*["']?(?: ?=>? ?|: ?|, )(?P<secret>[^\r\n]*)`)
+	dumpItem       = regexp.MustCompile(`\b[A-Z][A-Z0-9_]{2,}["']?(?:: ?|, | => )(?P<secret>"[^"\n]*"|'[^'\n]*'|[^\s"',\]}]+)`)
+	separator      = regexp.MustCompile(`^(?:["']?(?: ?=|:)|["'],)`)
+)
+
+// dumps finds the values of a list of variables, be it one line or a line for each.
+func dumps(s string) (spans []span) {
+	for _, name := range usualVariables {
+		done := 0
+		for i := range occurrences(s, name) {
+			if end := i + len(strings.TrimSuffix(name, "=")); i < done || before(s, i, "_$") < i || !separator.MatchString(s[end:min(len(s), end+2)]) {
+				continue
+			}
+			start := lineStart(s, i)
+			if strings.Trim(s[start:i], " \t(\"'") != "" {
+				done = lineEnd(s, i)
+				spans = appendMatches(spans, dumpItem, s[start:done], start, Environment)
+				continue
+			}
+			for start > done {
+				above := strings.LastIndexByte(s[:start-1], '\n') + 1
+				if !dumpLine.MatchString(s[above:start]) {
+					break
+				}
+				start = above
+			}
+			for line := range strings.Lines(s[start:]) {
+				if !dumpLine.MatchString(line) {
+					break
+				}
+				spans, start = appendMatches(spans, dumpLine, line, start, Environment), start+len(line)
+			}
+			done = start
+		}
+	}
 	return spans
 }
 

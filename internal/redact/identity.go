@@ -30,7 +30,7 @@ func Local() Options {
 var (
 	homeFolders = []string{"/home/", "/users/", `\users\`, `\home\`, `\documents and settings\`}
 	// mounts may come before a folder of homes.
-	mounts = regexp.MustCompile(`(?i)^(?:-\w+|/+(?:mnt/[a-z]|cygdrive/[a-z]|[a-z]|var|usr|export|nfs|net|data|usr/local/google|system/volumes/data)|)$`)
+	mounts = regexp.MustCompile(`(?i)^(?:-\w+|/+(?:mnt/[a-z]|cygdrive/[a-z]|[a-z]|var|usr|export|(?:nfs|net|afs|mnt|gpfs|data)(?:/[\w.-]+)?|usr/local/google|system/volumes/data)|)$`)
 	// spacedName is a Windows name of two or three words, when a folder follows it.
 	spacedName = regexp.MustCompile(`^(?: [\pL.'-]+){1,2}[/\\]`)
 )
@@ -82,6 +82,9 @@ var sightings = []struct {
 	{[]string{"USER", "LOGNAME", "HOST", "COMPUTERNAME"},
 		regexp.MustCompile(`\b(?:USER|LOGNAME|USERNAME|USERDOMAIN|HOST|HOSTNAME|COMPUTERNAME)["']?[=:] ?["']?([\pL\d._-]+)`)},
 	{[]string{"ostname", "sername"}, regexp.MustCompile(`(?i)\b(?:host|user)name["']?[=:] ?["']?([\pL\d._-]+)`)},
+	{[]string{"Linux ", "Darwin "}, regexp.MustCompile(`\b(?:Linux|Darwin) ([\pL][\pL\d._-]+) \d+\.\d+\.\d`)},
+	{[]string{"uid="}, regexp.MustCompile(`\buid=\d+\(([\pL\d._-]+)\)`)},
+	{[]string{"user=", "host=", "user: ", "host: "}, regexp.MustCompile(`(?:^|\s)(?:user|host)(?:=|: )([a-z][a-z\d._-]+)(?:\r?\n|$| \w+=)`)},
 	{[]string{"file://", "-remote"}, regexp.MustCompile(`(?:file://|-remote(?:\+|%2[Bb]))([\w.-]{2,})/`)},
 }
 
@@ -105,6 +108,15 @@ func (k *known) sight(s string, spans []span) {
 				}
 			}
 		}
+	}
+	for i := range occurrences(s, ":~") { // A shell's prompt.
+		if names := strings.Split(s[before(s, i, "._-@"):i], "@"); len(names) == 2 {
+			k.addName(names[0])
+			k.addName(names[1])
+		}
+	}
+	if host, _, ok := strings.Cut(strings.TrimPrefix(s, `\\`), `\`); ok && strings.HasPrefix(s, `\\`) && after(host, 0, ".-") == len(host) {
+		k.addName(host)
 	}
 	if strings.Contains(s, "HOME") || strings.Contains(s, "USERPROFILE") {
 		for _, m := range homeVariable.FindAllStringSubmatch(s, -1) {

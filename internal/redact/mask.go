@@ -136,11 +136,17 @@ func searchEscaped(s string, find finder, depth int) []span {
 		spans[i] = p.whole(s)
 		spans[i].value = s[spans[i].start:spans[i].end]
 	}
-	if depth == 0 || !strings.ContainsAny(s, `\%`) {
+	if depth == 0 || !strings.ContainsAny(s, "\\%\x1b") {
 		return spans
 	}
 	plain, origins := make([]byte, 0, len(s)), make([]int32, 0, len(s)+1)
 	for i := 0; i < len(s); {
+		if s[i] == '\x1b' && at(s, i+1) == '[' { // A colour can stand between a name and its value.
+			if end := len(s) - len(strings.TrimLeft(s[i+2:], "0123456789;")); at(s, end) == 'm' {
+				i = end + 1
+				continue
+			}
+		}
 		r, size := unescape(s[i:])
 		if size == 0 {
 			plain, size = append(plain, s[i]), 1

@@ -2,6 +2,7 @@ package redact
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -123,6 +124,9 @@ func (x *redactor) visitMessage(event int, e recorder.Event, f func(piece) strin
 			if t.name = at.Member(); flagName(at.Before) != "" || t.name == "value" {
 				t.name = at.Before
 			}
+			if n := len(at.Path); isSetting && n > 1 && rate(t.name) == harmless {
+				t.name = nameWithin(at.Path[n-2], t.name)
+			}
 		}
 		switch {
 		case at.Number:
@@ -156,6 +160,20 @@ func (x *redactor) visitMessage(event int, e recorder.Event, f func(piece) strin
 		}
 		return f(t)
 	})
+}
+
+// toolVariable matches the variables that tell a server how to build.
+var toolVariable = regexp.MustCompile(`^(?:C?GO|CARGO|RUST|PYTHON|NODE_|LD|CC|CXX|CFLAGS|CPP|PKG_|LANG|LC_)|PATH$`)
+
+// nameWithin returns the name by which to judge a setting whose own tells nothing.
+func nameWithin(parent, name string) string {
+	switch lower := lowerASCII(parent); {
+	case rate(parent) >= weak: // as in "tokens": {"example.com": "..."}
+		return parent
+	case (strings.HasSuffix(lower, "env") || strings.HasSuffix(lower, "environment")) && !toolVariable.MatchString(name):
+		return "auth" // Any other variable may be a secret, unless it reads like words.
+	}
+	return name
 }
 
 // followsHidden reports whether the last edit before an event is masked.

@@ -21,7 +21,7 @@ const (
 // A rule finds things that are known by their form alone.
 type rule func(s, lower string, m mode) []span
 
-var rules = []rule{tokens, privateKeys, contexts, assignments, emails, homes, environments}
+var rules = []rule{tokens, privateKeys, contexts, halfURLs, assignments, drawnValues, emails, homes, environments}
 
 // byForm returns a finder of all that the rules and the team's patterns match.
 func byForm(patterns []*regexp.Regexp, m mode) finder {
@@ -60,13 +60,14 @@ var tokenFormats = []struct {
 }{
 	{"ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ sk_live_ sk_test_ rk_live_ rk_test_ whsec_ shpat_ shpss_ shpca_ shppa_", "", 4},
 	{"xoxa- xoxb- xoxe- xoxp- xoxr- xoxs- xapp- sk-ant- sk-proj- sk-svcacct- GOCSPX- AGE-SECRET-KEY- tskey- PMAK- NRAK-", "", 1},
-	{"glpat- gldt- glrt- glptt- ya29. dp.pt. dp.st.", ".", 4},
-	{"dop_v1_ doo_v1_ dckr_pat_ lin_api_ sq0atp- sq0csp- pypi-Ag glsa_ rubygems_ sntrys_ ATATT3", "=", 8},
+	{"glpat- glcbt- gldt- glrt- glptt- ya29. dp.pt. dp.st.", ".", 4},
+	{"dop_v1_ doo_v1_ dckr_pat_ lin_api_ sq0atp- sq0csp- pypi-Ag glsa_ rubygems_ sntrys_ ATATT3 pscale_pw_ pscale_tkn_", "=", 8},
 	{"AIza", "", 8},
 	{"AKIA ASIA ABIA ACCA LTAI", "", 12},
 	{"eyJ", ".", 12},
 	{"SG. hvs. hvb.", ".", 20},
-	{"sk- hf_ npm_ gsk_ xai- pplx- r8_ key- dapi sbp_ ntn_ figd_ pul- SK", "", 20},
+	{"sk- hf_ npm_ gsk_ xai- pplx- r8_ key- dapi sbp_ ntn_ figd_ pul- SK sqp_ squ_ sqa_ nvapi-", "", 20},
+	{"SUA SAA SOA", "", 40}, // NATS seeds
 }
 
 var tokensByStart = func() map[[2]byte][]tokenFormat {
@@ -119,49 +120,38 @@ func (f tokenFormat) fits(body string, midWord bool) bool {
 	return !midWord && len(longest) >= f.run && (!wordlike(longest) || oneCase(longest))
 }
 
-// contextRules find a secret by what stands before it on a line that has the hint.
-var contextRules = []struct {
-	hint string
-	kind Kind
-	re   *regexp.Regexp
-}{
-	{"://", Password, regexp.MustCompile(`://[^\s/:@"'\\]*:(?P<secret>[^\s"'\\/]+)@`)},
-	{"://", Password, regexp.MustCompile(`://[^\s/:@"'\\]+:(?P<secret>\d*[^\s"'\\/\d$%{][^\s"'\\@]*)@`)},
-	{"://", Token, regexp.MustCompile(`://(?P<secret>[\w-]{16,})(?::[\w-]*)?@`)},
-	{"@tcp(", Password, regexp.MustCompile(`\w:(?P<secret>[^\s"'\\]+)@tcp\(`)},
-	{"bearer ", Token, regexp.MustCompile(`(?i)\bbearer +(?P<secret>[\w.~+/-]{20,}=*|[\w.~+/-]{3,}\d[\w.~+/-]{3,}=*)`)},
-	{"authorization", Token, regexp.MustCompile(`(?i)authorization\W{1,6}(?:basic|bearer|token|digest) +(?P<secret>[\w.~+/-]{6,}=*)`)},
-	{"hooks.slack.com/", Token, regexp.MustCompile(`hooks\.slack\.com/\w+/(?P<secret>[\w/]{8,})`)},
-	{"/api/webhooks/", Token, regexp.MustCompile(`/api/webhooks/\d+/(?P<secret>[\w-]{8,})`)},
-	{"sig=", Token, regexp.MustCompile(`[?&]sig=(?P<secret>[\w%+/]{16,}=*)`)},
-	{"curl ", Password, regexp.MustCompile(`curl .*(?:-u|--user)[ =]?["']?[^\s:]+:(?P<secret>[^\s"'\\]+)`)},
-	{"mysql ", Password, regexp.MustCompile(`mysql (?:.* )?-p(?P<secret>[^\s"'\\]+)`)},
-	{"machine ", Password, regexp.MustCompile(`machine \S+ login \S+ password (?P<secret>[^\s"'\\]+)`)},
-}
+const (
+	// drawnRun is long enough for capitals and small letters to tell chance from a name.
+	drawnRun = 20
+	// longestDrawn is more than any token. What is longer is data.
+	longestDrawn = 256
+)
 
-func contexts(s, lower string, _ mode) (spans []span) {
-	for _, r := range contextRules {
-		done := 0
-		for i := range occurrences(lower, r.hint) {
-			// Most URLs have no password, and are too many to match one by one.
-			if i < done || r.hint == "://" && !hasUserInfo(s[i:]) {
-				continue
-			}
-			start := lineStart(s, i)
-			done = lineEnd(s, i)
-			spans = appendMatches(spans, r.re, s[start:done], start, r.kind)
+var checksum = regexp.MustCompile(`^(?:h1:|sha\d+[-:]|_Z|[./])`)
+
+// drawnValues finds the tokens of formats that are not known: whole strings, settings
+// and words of prose that look drawn by a machine.
+func drawnValues(s, _ string, m mode) (spans []span) {
+	const inToken = "_-.+/:"
+	for i := 0; i < len(s); i++ {
+		run := i
+		if i = after(s, i, ""); i-run < drawnRun || !drawn(s[run:i]) {
+			continue
+		}
+		start := before(s, run, inToken)
+		i = after(s, i, inToken)
+		for at(s, i) == '=' {
+			i++
+		}
+		if (m != code || oneOf(at(s, start-1), "\"'`")) && i-start <= longestDrawn && !checksum.MatchString(s[start:i]) && !strings.Contains(s[start:i], "://") {
+			spans = append(spans, span{start: start, end: i, kind: Token})
 		}
 	}
-	return slices.DeleteFunc(spans, func(p span) bool { return placeholder(s[p.start:p.end]) })
-}
-
-func hasUserInfo(url string) bool {
-	i := strings.IndexAny(url[:min(len(url), reach)], "@\"' \n")
-	return i >= 0 && url[i] == '@' && !strings.HasPrefix(url, ":///")
+	return spans
 }
 
 var (
-	domain = regexp.MustCompile(`^@(?:[A-Za-z0-9-]+\.)+([A-Za-z]{2,})\b`)
+	domain = regexp.MustCompile(`^@(?:[\pL0-9-]+\.)+([A-Za-z]{2,})\b`)
 	// Outside strings and comments, a@b.c is more often a product of matrices.
 	usualDomains = strings.Fields("com org net edu gov io dev co de uk fr example test")
 	notDomains   = strings.Fields("png jpg jpeg gif svg webp js ts json css service socket")

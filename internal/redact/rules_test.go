@@ -4,6 +4,9 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/lspproxy/lspproxy/internal/text"
+	"github.com/lspproxy/lspproxy/recorder"
 )
 
 func masked(s string, m mode, opts Options) string {
@@ -34,8 +37,17 @@ func TestRules(t *testing.T) {
 			"s = \"" + pem("BEGIN") + `\n«` + fake("", 30) + "»\"\nreturn s",
 			`"/home/«jo»/src"`, `-I/home/«jo»/inc`, `file:///Users/«jo.doe»/a`, `"C:\\Users\\«tom»\\a"`, `C:\Users\«Jo Doe»\a`,
 			`file:///c%3A/Users/«Jo%20Doe»/a`, `file:///home/«jos%C3%A9»/a`, `%2Fhome%2F«jo»%2Fa`, `"\/home\/«jos\u00e9»\/a"`, `"/«root»/a"`,
+			`pw = "«Mtqgf27!»"`, `passwordForDB := "«Mtqgf27!»"`, `API_KEYS = ["«first»", '«second»']`, `password = ("«swordfish»")`,
+			`local password = [[«swordfish»]]`, `r.SetBasicAuth(name, "«swordfish»")`, `get(u, auth=("jo", "«swordfish»"))`,
+			`password = os.getenv("PW") or "«swordfish»"`, `apiKey = process.env.K ?? "«swordfish»"`, `secret = os.environ.get("S", "«swordfish»")`,
+			`"CREATE USER jo IDENTIFIED BY '«swordfish»'"`, `"jdbc:oracle:thin:jo/«swordfish»@db"`, `"postgres://app:«Mtqgf27!»"`,
+			`k = "«` + fake("123456:", 35) + `»"`, `k = "«` + fake("new_", 40) + `=»"`, `«` + "SU" + "A" + strings.ToUpper(fake("", 55)) + `»`,
+			`"https://h/x?X-Amz-Signature=«0123456789abcdef0123»"`, `// «jo@bücher.de»`, `"/nfs/site/home/«jo»/a"`,
 
 			// Ordinary code.
+			`"sha512-` + fake("", 60) + `"`, `"ConvertInt32x4ToFloat64x2Lanes"`, `"_ZNSt3__112basicIcNS_11charIcEEE4initEPKcm"`, `"moveSliceNoCapNoScan"`, `"http://host:port"`,
+			`"ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789"`, `passwordLabel = "Password:"`, `tokens = ["if", "identifier"]`,
+			`secret = [[1, 2], [3, 4]]`, "password string\nvalue: int", `"docker://alpine:latest"`,
 			`password := readPassword(prompt)`, `connect(password=args.password, token=tok)`, `func f(password string, token uint256)`,
 			`token = "identifier"`, `case key == "ArrowDown":`, `fmt.Print("Enter password: ", name, "\n")`, `getpass("Password: ")`,
 			`password = ""`, `password = "${DB_PASSWORD}"`, `secret = "/run/secrets/db"`, `[]string{"password", "username"}`,
@@ -47,11 +59,17 @@ func TestRules(t *testing.T) {
 		prose: {
 			`--api-key=«abcdef»`, `--token «a1b2c3d4»`, `--token=«plainword»`, `-DPASSWORD=«swordfish»`, "password: «swordfish»\nport: 1",
 			`export GITHUB_TOKEN=«plainword»`, `<password>«swordfish»</password>`, `curl -s -u jo:«swordfish» h`, `«jo@corp.internal»`,
+			"password: |\n  «swordfish»\nport: 1", "- name: DB_PASSWORD\n  value: «swordfish»", "password: «correct horse battery»\nport: 1",
+			"login jo\n  password «Mtqgf27!»", `ENV DB_PASSWORD «Mtqgf27!»`, `PASSWORD=«ab1(cdef»`, `sshpass -p «swordfish» ssh h`,
+			`the password is «Mtqgf27!»`, `the password is wrong`, `PASSWORD LEVEL=3`, `--key=«Mtqgf27!»`, `--key=name`, `client-data: «` + fake("", 40) + `»`,
 			`-std=c++17 -DN=1`, `bad password: try again`,
 		},
 		logged: {
 			"View\n\tenv={«GOOS:linux GOFLAGS:[a] GOPRIVATE:corp/*\n Explicit:»}\n\tenv_overlay=[]\n", "go env for a\nGOFLAGS=«-mod=mod -x»\nhttps_proxy=«p:1»\n",
-			`run [LANG=«C.UTF-8» EDITOR=«vim» x`, `{"SHELL": "«/bin/sh»"}`, "USER=«zelda»\nbuilt by «Zelda» in /srv/«zelda»-ws",
+			`run [LANG=«C.UTF-8» EDITOR=«vim» x`, `{"EDITOR": "«/bin/ed»"}`, "USER=«zelda»\nbuilt by «Zelda» in /srv/«zelda»-ws",
+			"env:\n  lower: «a b»\n  LANG: «C»\n  THING: «c»\nDone.", "THING = «a»\r\nPATH = «/bin»\r\n", "{\n  SHELL: «'/bin/sh',»\n  THING: «'a'»\n}",
+			`[("THING", «"a"»), ("LANG", «"C"»)]`, `map[LANG:«C» THING:«a»]`, "\x1b[3mpassword\x1b[0m\x1b[2m=\x1b[0m«swordfish»", "Path: /a\nSize: 1",
+			"Linux «zeldabox» 6.1.0 #1", "uid=1000(«zelda») gid=1", "«zelda»@«hyrule»:~/a$ make", "up host=«hyrule» port=1",
 			"/home/«go»/a.go: go vet, user=«go»", `clang -DNDEBUG=1 a.c`,
 		},
 	}
@@ -64,6 +82,21 @@ func TestRules(t *testing.T) {
 				t.Errorf("%q\n got %q\nwant %q", plain, got, want)
 			}
 		}
+	}
+}
+
+func TestArgumentsAndSettings(t *testing.T) {
+	e := newEditor("a.c", "", text.UTF16)
+	e.notify("workspace/didChangeConfiguration", object{"settings": object{
+		"tokens": object{"example.com": "Z1Z2Z3Z4"}, "credentials": object{"prod": "ZZZZ"}, "password": "-ZZZ", "apiKeys": []string{"ZZZ"},
+		"env": object{"GH_PAT": "Z1Z1Z1Z1", "CORP": "Z2Z2Z2Z2", "GOOS": "plan9", "GOTOOLCHAIN": "go1.22.10"}, "semanticTokens": object{"mode": "partial"},
+	}})
+	header, events, _ := Session(recorder.Header{Command: []string{"srv", "--token", "Zebra", "--auth", "--stdio"}}, e.events, Options{})
+	if got := strings.Join(header.Command, " "); got != "srv --token xxxxx --auth --stdio" {
+		t.Errorf("the command is %q", got)
+	}
+	if got := string(events[len(events)-1].Message); strings.Contains(got, "Z") || !strings.Contains(got, "go1.22.10") || !strings.Contains(got, "partial") {
+		t.Errorf("the settings are %s", got)
 	}
 }
 

@@ -86,7 +86,11 @@ func (x *redactor) forms(t piece) []span {
 		spans = search(t.text, byForm(x.patterns, t.mode))
 		x.byForms[t.mode][t.text] = spans
 	}
-	if t.name != "" && rate(t.name).holds(t.text) && flagName(t.text) == "" {
+	strength, ofFlag := rate(t.name), flagName(t.name) != ""
+	if ofFlag && strength > harmless {
+		strength = min(strength+1, strong) // No flag takes a lexer's token.
+	}
+	if strength.holds(t.text) && (!ofFlag || flagName(t.text) == "") {
 		return append(slices.Clip(spans), span{end: len(t.text), kind: Password, value: t.text})
 	}
 	return spans

@@ -121,3 +121,20 @@ func random(s string) bool {
 	}
 	return changes >= 4 && changes*5 >= len(s) && !strings.Contains(s, " ")
 }
+
+// drawn is a stricter random, for a value that has no telling name. The names in code
+// have few capitals, or nothing else.
+func drawn(s string) bool {
+	upper, lower := 0, 0
+	for i := range len(s) {
+		if isUpper(s[i]) {
+			upper++
+		} else if isLower(s[i]) {
+			lower++
+		}
+	}
+	if upper+lower == len(s) && 2*upper <= lower {
+		return false // Short words can make a name that has a capital in four.
+	}
+	return 3*upper >= lower && 3*lower >= upper && random(s)
+}

@@ -88,8 +88,12 @@ func TestTyping(t *testing.T) {
 			e.typeAt("f(", token)
 			e.quit()
 		}, token[20:23], "f(" + hidden + ")\n" + hidden[20:] + " "},
-		"not yet a token":    {func(e *editor) { e.typeAt("f(", token[:6]) }, token[:3], "f(xxxxxx)\n"},
-		"not yet a URL":      {func(e *editor) { e.typeAt("f(", `"db://app:swordf`) }, "swo", `f("` + hidden[:15] + ")\n"},
+		"not yet a token": {func(e *editor) { e.typeAt("f(", token[:6]) }, token[:3], "f(xxxxxx)\n"},
+		"not yet a URL":   {func(e *editor) { e.typeAt("f(", `"db://app:swordf`) }, "swo", `f("` + hidden[:15] + ")\n"},
+		"a URL given up": {func(e *editor) {
+			e.typeAt("f(", `"db://app:Zw0rdf`+strings.Repeat("\b", 16))
+			e.quit()
+		}, "Z", "f()\n"},
 		"a finished line":    {func(e *editor) { e.typeAt("\n", "g(total);") }, "xx", "f()\ng(total);"},
 		"through a name":     {func(e *editor) { e.typeAt("f(", "zeldas"); e.quit() }, "xxs", "f(zeldas)\n"},
 		"a name":             {func(e *editor) { e.typeAt("\n", "// zelda was here"); e.quit() }, "zel", "f()\n// xxxxx was here"},
