@@ -79,7 +79,7 @@ func Run(ctx context.Context, opts Options) (Result, error) {
 	}
 	if err == nil && opts.DryRun == nil {
 		if err = h.connect(ctx); err == nil {
-			defer h.hub.Close()
+			defer func() { h.hub.Close() }() // A watch may have opened it anew.
 		}
 	}
 	if err != nil {

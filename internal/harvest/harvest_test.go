@@ -16,6 +16,7 @@ import (
 
 	"github.com/lspproxy/lspproxy/internal/capturetest"
 	"github.com/lspproxy/lspproxy/internal/frame"
+	"github.com/lspproxy/lspproxy/internal/hub"
 	"github.com/lspproxy/lspproxy/internal/jsonwalk"
 	"github.com/lspproxy/lspproxy/internal/redact"
 	"github.com/lspproxy/lspproxy/internal/text"
@@ -289,6 +290,16 @@ func TestWatchFollowsAGrowingSession(t *testing.T) {
 	s.press(`ish@h"` + "\n")
 	s.save(t, path)
 	await(`u := "db://a:xxxxxxxxx@h"` + "\n")
+
+	// Another hub takes the first one's place.
+	fresh, err := hub.Open(ctx, opts.To+".new", hub.Options{Create: true})
+	check(t, err)
+	fresh.Close()
+	check(t, os.Rename(opts.To, opts.To+".old"))
+	check(t, os.Rename(opts.To+".new", opts.To))
+	s.press("f()\n")
+	s.save(t, path)
+	await("f()\n")
 	stop()
 	check(t, <-done)
 }

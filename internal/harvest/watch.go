@@ -13,6 +13,7 @@ import (
 
 	"github.com/fsnotify/fsnotify"
 
+	"github.com/lspproxy/lspproxy/internal/hub"
 	"github.com/lspproxy/lspproxy/recorder"
 )
 
@@ -67,6 +68,9 @@ func (h *harvester) watch(ctx context.Context) error {
 			w.rescanned = time.Time{} // Events were lost.
 		case <-ticker.C:
 			if time.Since(w.rescanned) > rescanEvery {
+				if w.hub.Check(ctx) != nil {
+					w.reopen(ctx)
+				}
 				w.rescan()
 			}
 			w.shareDue(ctx)
@@ -131,6 +135,9 @@ func (w *watcher) shareDue(ctx context.Context) {
 		}
 		shared := w.result.Shared
 		if err := w.tolerate(ctx, w.session(ctx, path)); err != nil {
+			if w.reopen(ctx) {
+				return
+			}
 			if !w.away && ctx.Err() == nil {
 				w.Log.Warn(err.Error() + ": trying again until it works")
 			}
@@ -144,6 +151,23 @@ func (w *watcher) shareDue(ctx context.Context) {
 		w.away, w.seen[path] = false, w.stamp(info)
 		delete(w.waiting, path)
 	}
+}
+
+// reopen connects anew. It reports whether another hub has taken the address, which then
+// gets every session. A folder that is gone is not made again: it may only be unmounted.
+func (w *watcher) reopen(ctx context.Context) (another bool) {
+	now, err := hub.Open(ctx, w.To, hub.Options{Create: hub.IsURL(w.To), Log: w.Log})
+	if err != nil {
+		return false
+	}
+	another = now.ID() != w.hub.ID()
+	w.hub.Close()
+	if w.hub = now; another {
+		w.saveLedger()
+		w.ledger, w.rescanned = openLedger(w.State, now.ID()), time.Time{}
+		clear(w.seen)
+	}
+	return another
 }
 
 // sleep reports whether the time passed before ctx ended.
