@@ -81,6 +81,14 @@ var 倉庫 = map[int]Größe{1: {Count: 2}}[1].RuneLen()
 	}
 }
 
+func TestAServersDataIsNotTheProtocols(t *testing.T) {
+	const reply = `{"source":"typescript","data":{"entryNames":[{"source":"./acme/crate"}],"method":"tally"}}`
+	got := string(newNamer([]byte("key"), nil).json([]byte(reply), false))
+	if regexp.MustCompile("acme|crate|tally").MatchString(got) || !strings.HasPrefix(got, `{"source":"typescript"`) {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestAliasesDependOnTheKey(t *testing.T) {
 	c := &testcase.Case{Files: []testcase.File{{Path: "depot/crate_linux_test.go", Text: "package depot"}}}
 	a, b := Case(c, []byte("a")).Files[0], Case(c, []byte("b")).Files[0]

@@ -12,6 +12,9 @@ import (
 var (
 	// fixed members hold the protocol's or the server's own words.
 	fixed = strings.Fields("jsonrpc method languageId kind only command section source code tweakID trace locale")
+	// ambiguous ones are fixed only in the protocol. In a server's own data, they name
+	// the module that a completion imports, or a piece of the user's code.
+	ambiguous = strings.Fields("source method section")
 	// written members hold sentences, which quote comments and strings.
 	written  = strings.Fields("message documentation contents value tooltip detail title description verbose reason")
 	pathLead = regexp.MustCompile(`^(?:/[^/*]|[A-Za-z]:[/\\])`)
@@ -44,6 +47,8 @@ func (n *namer) value(at *jsonwalk.Place, s string, isSetting bool) string {
 		return n.configuration(s, !strings.Contains(s, " "))
 	case at.Member() == "triggerCharacter" || at.Member() == "ch":
 		return mapWords(s, func(key string, _ int) string { return blank(key, false) })
+	case slices.Contains(ambiguous, at.Member()) && at.Under("data", "arguments"):
+		return n.path(s)
 	case slices.Contains(fixed, at.Member()) && fixedWord.MatchString(s) && !pathLead.MatchString(s):
 		return s
 	case slices.Contains(written, at.Member()):
