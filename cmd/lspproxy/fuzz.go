@@ -75,14 +75,22 @@ func checkSharing(cmd *cobra.Command, opts fuzzcore.Options) error {
 	if opts.Hub == "" {
 		return nil
 	}
-	sessions, _ := recorder.Find(opts.Paths...) // The campaign reports a bad path.
+	paths := opts.Paths
+	if earlier := new(fuzzcore.Status); len(paths) == 0 && outdir.Read(opts.Out, earlier) == nil {
+		paths = earlier.Inputs // A campaign that resumes reads them again.
+	}
+	var sessions []string
+	for _, path := range paths {
+		found, _ := recorder.Find(path) // The campaign reports a bad path.
+		sessions = append(sessions, found...)
+	}
 	harvest, _, _ := cmd.Root().Find([]string{"harvest"})
 	harvest.Flags().AddFlag(cmd.Flag("config"))
 	if err := config.Apply(harvest); err != nil || !slices.ContainsFunc(sessions, recorder.IsSession) {
 		return err
 	}
 	if anonymize, _ := harvest.Flags().GetBool("anonymize"); anonymize || harvest.Flags().Changed("redact") {
-		return errors.New("your settings for harvest hide more than fuzz --hub would: share those sessions with lspproxy harvest, and name none here")
+		return errors.New("your settings for harvest hide more than fuzz --hub would: share those sessions with lspproxy harvest, and name none here, with a new --out")
 	}
 	return nil
 }

@@ -13,6 +13,7 @@ import (
 
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/internal/outdir"
+	"github.com/lspproxy/lspproxy/internal/redact"
 	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/internal/writeup"
 	"github.com/lspproxy/lspproxy/testcase"
@@ -88,6 +89,8 @@ func (h *Hub) PutFinding(ctx context.Context, server string, f triage.Finding) (
 		return shared, err
 	}
 	f.Path, f.Place, f.Detail = "", nil, withoutHome(f.Detail)
+	// A server logs its arguments and its environment, which are the worker's own.
+	redact.Texts(redact.Local(), &p.Stack, &p.Stderr, &f.Detail, &f.Title)
 	shared = Finding{Server: server, Summary: f}
 	if shared.Proof, err = h.putJSON(ctx, p); err != nil {
 		return shared, err

@@ -39,3 +39,19 @@ func TestOtherFoldersAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestStrayFilesAmongTheWorkersAreSkipped(t *testing.T) {
+	dir := t.TempDir()
+	h := opener(t, dir)()
+	err := h.PutWorker(t.Context(), Worker{ID: "a"})
+	if err == nil {
+		err = os.WriteFile(filepath.Join(dir, "values", "workers", "readme"), nil, 0o600)
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	_ = os.Symlink(t.TempDir(), filepath.Join(dir, "values", "workers", "elsewhere")) // Windows may refuse it.
+	if workers, err := h.Workers(t.Context()); err != nil || len(workers) != 1 {
+		t.Errorf("got %v: %v", workers, err)
+	}
+}

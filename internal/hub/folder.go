@@ -96,12 +96,15 @@ func list(root *os.Root, dir string) ([]string, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, nil
 	} else if err != nil {
-		return nil, err
+		return nil, asDamage(err, dir, "folder")
 	}
 	defer f.Close()
 	names, err := f.Readdirnames(-1)
+	if err != nil {
+		return nil, asDamage(err, dir, "folder")
+	}
 	slices.Sort(names)
-	return slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, ".") }), err
+	return slices.DeleteFunc(names, func(name string) bool { return strings.HasPrefix(name, ".") }), nil
 }
 
 // openRegular does not wait for a pipe that was put in a file's place.
@@ -116,14 +119,19 @@ func openRegular(root *os.Root, name string) (*os.File, fs.FileInfo, error) {
 			f.Close()
 		}
 	}
-	_, bySystem := errors.AsType[syscall.Errno](err)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
-		err = ErrNotFound
-	case !bySystem, errors.Is(err, fs.ErrPermission), errors.Is(err, syscall.ENOTDIR), errors.Is(err, syscall.ELOOP):
-		err = fmt.Errorf("%w: %q is not a file that can be read", ErrDamaged, name)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil, nil, ErrNotFound
 	}
-	return nil, nil, err
+	return nil, nil, asDamage(err, name, "file")
+}
+
+// asDamage tells what is wrong with one name from what is wrong with the file system.
+func asDamage(err error, name, kind string) error {
+	if _, bySystem := errors.AsType[syscall.Errno](err); !bySystem ||
+		errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) || errors.Is(err, syscall.ELOOP) {
+		return fmt.Errorf("%w: %q is not a %s that can be read", ErrDamaged, name, kind)
+	}
+	return err
 }
 
 func readMarker(root *os.Root) ([]byte, error) {

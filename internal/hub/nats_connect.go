@@ -47,7 +47,7 @@ func connect(address string) (*nats.Conn, error) {
 	case errors.Is(err, nats.ErrSecureConnWanted):
 		return nil, errors.New("it does not speak TLS: turn that on in nats-server, or use nats:// without NATS_CA and NATS_CERT")
 	}
-	return nil, fmt.Errorf("%w: %w", ErrAway, err)
+	return nil, fmt.Errorf("%w: %w: check the address, and that nats-server runs there", ErrAway, err)
 }
 
 // checkURLs returns the first credentials in a list of URLs.

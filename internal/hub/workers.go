@@ -82,7 +82,7 @@ func (h *Hub) Workers(ctx context.Context) ([]Worker, error) {
 	var workers []Worker
 	for _, key := range keys {
 		v, err := h.load(ctx, key)
-		if err != nil {
+		if err := h.Skip("a worker", err); err != nil {
 			return nil, err
 		}
 		w := Worker{Seen: v.written}
