@@ -127,7 +127,8 @@ const (
 	longestDrawn = 256
 )
 
-var checksum = regexp.MustCompile(`^(?:h1:|sha\d+[-:]|_Z|[./])`)
+// noToken starts a checksum, a mangled name or a path.
+var noToken = regexp.MustCompile(`^(?:h1:|sha\d+[-:]|_[ZR]|[./]|-\w+/)`)
 
 // drawnValues finds the tokens of formats that are not known: whole strings, settings
 // and words of prose that look drawn by a machine.
@@ -143,7 +144,7 @@ func drawnValues(s, _ string, m mode) (spans []span) {
 		for at(s, i) == '=' {
 			i++
 		}
-		if (m != code || oneOf(at(s, start-1), "\"'`")) && i-start <= longestDrawn && !checksum.MatchString(s[start:i]) && !strings.Contains(s[start:i], "://") {
+		if (m != code || oneOf(at(s, start-1), "\"'`")) && i-start <= longestDrawn && !noToken.MatchString(s[start:i]) && !strings.Contains(s[start:i], "://") {
 			spans = append(spans, span{start: start, end: i, kind: Token})
 		}
 	}

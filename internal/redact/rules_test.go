@@ -61,7 +61,7 @@ func TestRules(t *testing.T) {
 			`export GITHUB_TOKEN=«plainword»`, `<password>«swordfish»</password>`, `curl -s -u jo:«swordfish» h`, `«jo@corp.internal»`,
 			"password: |\n  «swordfish»\nport: 1", "- name: DB_PASSWORD\n  value: «swordfish»", "password: «correct horse battery»\nport: 1",
 			"login jo\n  password «Mtqgf27!»", `ENV DB_PASSWORD «Mtqgf27!»`, `PASSWORD=«ab1(cdef»`, `sshpass -p «swordfish» ssh h`,
-			`the password is «Mtqgf27!»`, `the password is wrong`, `PASSWORD LEVEL=3`, `--key=«Mtqgf27!»`, `--key=name`, `client-data: «` + fake("", 40) + `»`,
+			`the password is «Mtqgf27!»`, `the password is wrong`, `PASSWORD LEVEL=3`, `-I/tmp/` + fake("", 24), `--key=«Mtqgf27!»`, `--key=name`, `client-data: «` + fake("", 40) + `»`,
 			`-std=c++17 -DN=1`, `bad password: try again`,
 		},
 		logged: {
@@ -132,6 +132,7 @@ func TestOwnPatterns(t *testing.T) {
 func FuzzMasksKeepLength(f *testing.F) {
 	f.Add("password = \"a\\\n/home/%C3\\u00 a@b.com -----BEGIN PRIVATE KEY")
 	f.Add("--token \\")
+	f.Add("a: 1\nPATH: \x1b[0mb\npasswords = [\"abc\", 'd\nsecret: |\n e a@b:~ x://a:b1cd")
 	f.Fuzz(func(t *testing.T, s string) {
 		for m := range logged + 1 {
 			if got := masked(s, m, Options{}); len(got) != len(s) {
