@@ -6,6 +6,7 @@ package mutate
 import (
 	"math/rand/v2"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/lspproxy/lspproxy/executor"
@@ -38,7 +39,8 @@ type Engine struct {
 	dispatcher *stage2.Dispatcher
 	changes    []change
 	// phrasebooks holds a function that reads each language's, once.
-	phrasebooks sync.Map
+	phrasebooks  sync.Map
+	reconfigured atomic.Int64
 
 	scenarioLedger, changeLedger ledger
 }
@@ -54,13 +56,13 @@ func NewEngine(config Config) *Engine {
 	e.dispatcher = stage2.NewDispatcher(s.style, config.Habits, extensions)
 	e.scenarioLedger.adaptive, e.changeLedger.adaptive = s.adaptive, s.adaptive
 	for _, sc := range s.scenarios {
-		e.scenarioLedger.open(sc.name, "scenario", sc.share, sc.slowness())
+		e.scenarioLedger.open(sc.name, "scenario", sc.share, sc.slowness(), sc.trials(config.Preset))
 	}
 	if s.changes != nil {
 		e.changes = s.changes(config.Mix)
 	}
 	for _, c := range e.changes {
-		e.changeLedger.open(c.name, "change", c.share, 1)
+		e.changeLedger.open(c.name, "change", c.share, 1, trialRuns)
 	}
 	return e
 }

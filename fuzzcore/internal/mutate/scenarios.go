@@ -6,6 +6,7 @@ import (
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/choose"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/stage1"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/stage2"
+	"github.com/lspproxy/lspproxy/internal/preset"
 	"github.com/lspproxy/lspproxy/internal/syntax"
 	"github.com/lspproxy/lspproxy/internal/text"
 	"github.com/lspproxy/lspproxy/testcase"
@@ -29,6 +30,15 @@ func (s scenario) slowness() float64 {
 		return 20
 	}
 	return 1
+}
+
+const configuration = "configuration"
+
+func (s scenario) trials(p preset.Preset) int {
+	if s.name == configuration {
+		return trialRuns + 2*len(p.Variants)
+	}
+	return trialRuns
 }
 
 // livingScenarios starts with the two that the text strategy has.
@@ -59,7 +69,7 @@ func livingScenarios() []scenario {
 		{name: "other file", share: 1.5, disturbs: true, play: otherFile},
 		{name: "save and reopen", share: 0.5, disturbs: true, play: saveAndReopen},
 		{name: "create, rename, delete", share: 1, disturbs: true, play: fileOperation},
-		{name: "configuration", share: 1.5, disturbs: true, play: reconfigure},
+		{name: configuration, share: 1.5, disturbs: true, play: reconfigure},
 		{name: "profile", share: 1, disturbs: true, play: varyProfile},
 	}
 }

@@ -19,13 +19,14 @@ func encode(object map[string]any) json.RawMessage {
 }
 
 // reconfigure starts the server in one of its preset's variants, or changes its
-// settings while it runs.
+// settings while it runs. The variants take turns, as each opens up much code.
 func reconfigure(d *draft) bool {
 	settings := profile.Object(d.Case.Profile.Settings)
-	if len(d.Preset.Variants) == 0 || d.chance(0.2) {
+	turn, variants := int(d.reconfigured.Add(1)-1), d.Preset.Variants
+	if len(variants) == 0 || turn >= len(variants) && d.chance(0.2) {
 		return d.changeSettings(d.flip(settings))
 	}
-	variant := choose.One(d.r, d.Preset.Variants)
+	variant := variants[turn%len(variants)]
 	settings = profile.Merge(settings, profile.Object(variant.Settings))
 	if variant.Settings != "" && d.chance(0.3) {
 		return d.changeSettings(settings)
