@@ -138,7 +138,7 @@ func (e *experiment) remaining(servers []*server, arms []arm) (todo []slot, err 
 			return nil, fmt.Errorf("%s holds trials of %gs: give the same --time, or name another folder with --out", e.Out, t.Seconds)
 		}
 		for _, c := range t.Crashes {
-			e.crashes[[2]string{t.Server, c.Found}] = func() (Crash, error) { return c, nil }
+			e.crashes[[2]string{t.Server, c.Found}] = func() (Crash, error) { return c, nil } //nolint:unparam // The map's other values can fail.
 		}
 	}
 	for number := 1; number <= e.Trials; number++ {
