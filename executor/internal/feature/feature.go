@@ -2,7 +2,10 @@
 // and the record of which units a campaign has seen.
 package feature
 
-import "errors"
+import (
+	"errors"
+	"sync"
+)
 
 // ErrEmpty marks a build that was meant to count its coverage, and counts nothing.
 var ErrEmpty = errors.New("its counters are empty")
@@ -80,22 +83,37 @@ func (l *Ledger) Forget(block int) bool {
 // Total counts the blocks that were ever seen.
 func (l *Ledger) Total() int { return l.total }
 
-// A Set is a ledger for features that are not numbered in advance. A forgotten one
-// maps to false, so that it still counts. Changes to it need a lock.
-type Set map[Feature]bool
+// A Set is a ledger for features that are not numbered in advance. A source embeds
+// it, and its lock guards the rest of that source too.
+type Set struct {
+	sync.Mutex
+	// Seen maps a forgotten feature to false, so that it still counts.
+	Seen map[Feature]bool
+}
+
+// Total counts the features that were ever seen.
+func (s *Set) Total() int {
+	s.Lock()
+	defer s.Unlock()
+	return len(s.Seen)
+}
 
 // Mark records features as seen.
-func (s Set) Mark(features []Feature) {
+func (s *Set) Mark(features []Feature) {
+	s.Lock()
+	defer s.Unlock()
 	for _, f := range features {
-		s[f] = true
+		s.Seen[f] = true
 	}
 }
 
 // Forget makes seen features news again.
-func (s Set) Forget(features []Feature) {
+func (s *Set) Forget(features []Feature) {
+	s.Lock()
+	defer s.Unlock()
 	for _, f := range features {
-		if s[f] {
-			s[f] = false
+		if s.Seen[f] {
+			s.Seen[f] = false
 		}
 	}
 }

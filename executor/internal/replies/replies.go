@@ -9,7 +9,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"unicode"
 
 	"github.com/lspproxy/lspproxy/executor/internal/feature"
@@ -32,15 +31,14 @@ const (
 
 // A Source holds the shapes that a campaign has seen.
 type Source struct {
-	mu       sync.Mutex
-	seen     feature.Set
+	feature.Set
 	variants map[string]int
 	members  map[string][]string
 }
 
 // New returns a source that has seen nothing.
 func New() *Source {
-	return &Source{seen: feature.Set{}, variants: map[string]int{}, members: map[string][]string{}}
+	return &Source{Set: feature.Set{Seen: map[feature.Feature]bool{}}, variants: map[string]int{}, members: map[string][]string{}}
 }
 
 // Mode implements coverage.Source.
@@ -53,27 +51,6 @@ func (*Source) Build() string { return "replies" }
 func (s *Source) Start(spec launch.Spec) (*launch.Process, feature.Probe, error) {
 	process, err := launch.Start(spec)
 	return process, &Probe{source: s}, err
-}
-
-// Total implements coverage.Source.
-func (s *Source) Total() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.seen)
-}
-
-// Mark implements coverage.Source.
-func (s *Source) Mark(features []feature.Feature) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.seen.Mark(features)
-}
-
-// Forget implements coverage.Source.
-func (s *Source) Forget(features []feature.Feature) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.seen.Forget(features)
 }
 
 // Close implements coverage.Source.
@@ -106,8 +83,8 @@ func (p *Probe) Observe(method string, m frame.Message) {
 	default:
 		value = reply.Decode(m.Params)
 	}
-	p.source.mu.Lock()
-	defer p.source.mu.Unlock()
+	p.source.Lock()
+	defer p.source.Unlock()
 	p.walk(method, "", value, 0)
 }
 
@@ -137,7 +114,7 @@ func (p *Probe) walk(path, member string, v any, depth int) {
 	}
 }
 
-// member returns the name that stands for a key. The caller holds mu.
+// member returns the name that stands for a key. The caller holds the lock.
 func (s *Source) member(path, key string) string {
 	known := s.members[path]
 	switch {
@@ -181,13 +158,13 @@ func (p *Probe) add(path, shape string) {
 	h := fnv.New64a()
 	h.Write([]byte(path + "=" + shape))
 	f, s := h.Sum64(), p.source
-	seen, known := s.seen[f]
+	seen, known := s.Seen[f]
 	if seen || !known && s.variants[path] >= maxVariants {
 		return
 	}
 	if !known {
 		s.variants[path]++
 	}
-	s.seen[f] = true
+	s.Seen[f] = true
 	p.fresh = append(p.fresh, f)
 }

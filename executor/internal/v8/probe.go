@@ -76,8 +76,8 @@ func (p *probe) Collect() []feature.Feature {
 		case <-time.After(time.Until(deadline)):
 		}
 	}
-	p.source.mu.Lock()
-	defer p.source.mu.Unlock()
+	p.source.Lock()
+	defer p.source.Unlock()
 	hits := p.hits
 	p.hits = nil
 	return hits
@@ -142,8 +142,8 @@ func (p *probe) release(a *agent, gone bool) {
 
 func (p *probe) record(a *agent, reports []scriptReport) {
 	s := p.source
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Lock()
+	defer s.Unlock()
 	for _, r := range reports {
 		v, known := a.views[r.Path]
 		if !known && !modules.Within(p.scratch, r.Path) {
@@ -153,8 +153,8 @@ func (p *probe) record(a *agent, reports []scriptReport) {
 			continue
 		}
 		v.apply(r, func(f feature.Feature) {
-			if !s.seen[f] {
-				s.seen[f], p.hits = true, append(p.hits, f)
+			if !s.Seen[f] {
+				s.Seen[f], p.hits = true, append(p.hits, f)
 			}
 		})
 	}

@@ -39,14 +39,13 @@ type Source struct {
 	initial []*script // those that the server loads without input
 	running sync.WaitGroup
 
-	mu      sync.Mutex
+	feature.Set
 	scripts map[string]*script // by path
 	refused map[string]bool    // paths that have had their warning
-	seen    feature.Set
 }
 
 func newSource(log *slog.Logger) *Source {
-	return &Source{log: log, scripts: map[string]*script{}, refused: map[string]bool{}, seen: feature.Set{}}
+	return &Source{log: log, scripts: map[string]*script{}, refused: map[string]bool{}, Set: feature.Set{Seen: map[feature.Feature]bool{}}}
 }
 
 // Open runs the command once, fenced in and without input, to see whether it
@@ -97,8 +96,8 @@ func trial(ctx context.Context, command []string, log *slog.Logger) (map[string]
 	case <-time.After(trialPatience):
 	}
 	probe.Collect()
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Lock()
+	defer s.Unlock()
 	loaded := map[string]*script{}
 	for path, script := range s.scripts {
 		loaded[path] = script.clone() // A late report may still change the original.
@@ -138,27 +137,6 @@ func (s *Source) Mode() string { return "v8" }
 // that changes simply has other features.
 func (s *Source) Build() string { return s.build }
 
-// Total counts the blocks reached or marked.
-func (s *Source) Total() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return len(s.seen)
-}
-
-// Mark counts blocks as seen, also in scripts that are not loaded yet.
-func (s *Source) Mark(features []feature.Feature) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.seen.Mark(features)
-}
-
-// Forget has blocks reported again.
-func (s *Source) Forget(features []feature.Feature) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.seen.Forget(features)
-}
-
 // Close waits until the sockets of the ended processes are gone.
 func (s *Source) Close() { s.running.Wait() }
 
@@ -166,15 +144,15 @@ func (s *Source) Close() { s.running.Wait() }
 // without a name, and of those inside one that never ran, count for the named
 // function around them.
 func (s *Source) Functions() ([]feature.Function, error) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
+	s.Lock()
+	defer s.Unlock()
 	var list []feature.Function
 	for _, path := range slices.Sorted(maps.Keys(s.scripts)) {
 		script := s.scripts[path]
 		for _, f := range script.namedFunctions() {
 			entry := feature.Function{Name: f.name, Module: filepath.Base(path), Blocks: len(f.blocks)}
 			for _, block := range f.blocks {
-				if _, reached := s.seen[script.feature(block)]; reached {
+				if _, reached := s.Seen[script.feature(block)]; reached {
 					entry.Reached++
 				}
 			}
