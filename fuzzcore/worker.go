@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"math"
 	"math/rand/v2"
 	"time"
 
@@ -14,7 +12,6 @@ import (
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/mutate"
 	"github.com/lspproxy/lspproxy/internal/casename"
 	"github.com/lspproxy/lspproxy/internal/syntax"
-	"github.com/lspproxy/lspproxy/internal/writeup"
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
@@ -25,9 +22,6 @@ const (
 	// A seed's own cost is mostly its many steps and a cold start, so its mutants
 	// are presumed to cost this much until some have run.
 	presumedCost = 20 * time.Millisecond
-	// A mutated profile or project file may keep a server from starting, but not
-	// this many in a row.
-	maxFailedStarts = 10
 	// maxRedraws is how often a mutant is made again to get round a known failure.
 	maxRedraws = 8
 )
@@ -206,97 +200,4 @@ func (w *worker) mutate(parent *mutate.Parent) *mutate.Mutant {
 	}
 	w.hazards.Disarm(m.Case, m.Text)
 	return m
-}
-
-// execute runs a case. Without a result and without an error, it is to be skipped.
-func (w *worker) execute(ctx context.Context, m *mutate.Mutant) (*executor.Result, error) {
-	if err := w.claim(); err != nil {
-		return nil, err
-	}
-	m.Case.Origin = w.origin
-	result, err := w.run(ctx, m.Case)
-	if result != nil {
-		w.countCase()
-	}
-	return result, err
-}
-
-func (w *worker) run(ctx context.Context, c *testcase.Case) (*executor.Result, error) {
-	started := time.Now()
-	result, err := w.runner.Run(ctx, c)
-	if _, failed := errors.AsType[*executor.StartError](err); failed && w.declared != nil && w.failedStarts < maxFailedStarts {
-		w.failedStarts++
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	if w.restarting && !result.Outcome.Fatal() {
-		w.charge(&w.spent.repeats, started)
-	}
-	w.restarting, w.failedStarts = false, 0
-	if result.Server != nil && result.Server != w.declared {
-		w.declared = result.Server
-		w.engine.Declare(result.Server)
-	}
-	return result, nil
-}
-
-// judgeAll judges each failure of a mutant, which was made from a text and began
-// at some time, and learns to steer around one that is fatal.
-func (w *worker) judgeAll(ctx context.Context, m *mutate.Mutant, from string, result *executor.Result, started time.Time) error {
-	took := time.Since(started)
-	if !result.Outcome.Fatal() {
-		w.hazards.Acquit(from, m.Text)
-	}
-	for _, failure := range result.Failures() {
-		signature, repeat, err := w.judge(ctx, suspect{w.runner.Journal(), failure})
-		if err != nil {
-			return err
-		}
-		if !failure.Outcome.Fatal() || m.Text == "" {
-			continue
-		}
-		if w.restarting = repeat; repeat {
-			w.charge(&w.spent.repeats, time.Now().Add(-took))
-		}
-		if f, _ := w.findings.Get(signature); f.Phase != writeup.Load && failure.Step >= 0 {
-			w.hazards.Request(signature, m.Case.Steps[failure.Step].Method, m.Text)
-		}
-		w.hazards.Blame(from, m.Text)
-	}
-	return nil
-}
-
-// keep records what a run reached, and adds its case to the corpus if the record
-// says so and the server survived it.
-func (w *worker) keep(c *testcase.Case, result *executor.Result, record corpus.Record) error {
-	record.Features, record.Kept = result.Features, record.Kept && !result.Outcome.Fatal()
-	if !record.Seed && len(record.Features) == 0 {
-		return nil
-	}
-	if record.Kept {
-		c = c.Clone()
-		c.Observed = result.Observations()
-		if record.Hash == "" {
-			record.Hash = w.names.Name(c)
-		}
-		if focused, document, ok := mutate.Focus(c); ok {
-			open := focused.Steps[0]
-			record.Language, record.Context = open.Language, w.names.Context(focused, open.Path, w.mutator.Header(open, document.Text))
-		}
-	}
-	record.Seconds = math.Round(100*(w.earlier.Seconds+time.Since(w.started).Seconds())) / 100
-	if err := w.store.Add(c, record); err != nil {
-		return fmt.Errorf("cannot save the corpus: %w", err)
-	}
-	if w.mutates(record) {
-		w.schedule.Add(record)
-	}
-	return nil
-}
-
-// mutates reports whether a record's case goes into the schedule.
-func (c *campaign) mutates(r corpus.Record) bool {
-	return r.Kept && (r.Seed || !c.engine.Strategy.Unguided)
 }
