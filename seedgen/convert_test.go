@@ -6,6 +6,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/lspproxy/lspproxy/internal/casename"
 	"github.com/lspproxy/lspproxy/recorder"
 	"github.com/lspproxy/lspproxy/testcase"
 )
@@ -130,7 +131,7 @@ func TestDeepParametersSurviveSaving(t *testing.T) {
 	s := newScript("/w")
 	s.ask("m", strings.Repeat("[", 500)+strings.Repeat("]", 500), "null")
 	cases, dir := s.episodes(t), t.TempDir()
-	if _, err := Saver(dir)(cases); err != nil {
+	if _, err := casename.Saver(dir)(cases); err != nil {
 		t.Fatal(err)
 	}
 	equal(t, "the same steps", reflect.DeepEqual(seeds(t, dir)[0].Steps, cases[0].Steps), true)

@@ -9,6 +9,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/lspproxy/lspproxy/internal/casename"
 )
 
 func caseOf(content string) string {
@@ -116,7 +118,7 @@ func TestSaveAddsOnlyWhatIsNew(t *testing.T) {
 	out, sessions := filepath.Join(t.TempDir(), "seeds"), filepath.Join("..", "testdata", "sessions")
 	cases := seeds(t, sessions)
 	for _, want := range []int{len(cases), 0} {
-		added, err := Saver(out)(cases)
+		added, err := casename.Saver(out)(cases)
 		equal(t, "error", err, nil)
 		equal(t, "added", added, want)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/lspproxy/lspproxy/internal/casename"
 	"github.com/lspproxy/lspproxy/internal/config"
 	"github.com/lspproxy/lspproxy/internal/habits"
 	"github.com/lspproxy/lspproxy/internal/syntax"
@@ -49,7 +50,7 @@ func writeSeeds(cmd *cobra.Command, paths []string) error {
 	}
 	var cases []*testcase.Case
 	var result seedsResult
-	save := seedgen.Saver(out)
+	save := casename.Saver(out)
 	err := eachInput(cmd, paths, func(in seedgen.Input) (int, error) {
 		added, err := save(in.Cases)
 		if err != nil {
