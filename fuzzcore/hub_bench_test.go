@@ -42,6 +42,8 @@ func onEachHub(b *testing.B, run func(b *testing.B, opts Options, newHub func() 
 func BenchmarkHubCoverage(b *testing.B) {
 	onEachHub(b, func(b *testing.B, opts Options, newHub func() string) {
 		var jobs, workers int
+		// From C alone, a lucky step into C++ adds half as much again.
+		opts.Paths = []string{crashtest.Testdata("sessions", "clangd")}
 		for b.Loop() {
 			opts.Out, opts.Hub, opts.Jobs = b.TempDir(), "", 2
 			jobs += runOrFail(b, opts).Coverage.Total

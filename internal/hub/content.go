@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 )
 
 const (
@@ -141,6 +142,12 @@ func items[T any](ctx context.Context, h *Hub, log string, at Cursor, follow boo
 
 func (h *Hub) unwrap(ctx context.Context, record []byte, item any) error {
 	var e envelope
+	// The item comes last and is nearly all of the record, so it is not scanned twice.
+	if head, rest, ok := bytes.Cut(record, []byte(`,"item":`)); ok && decode(append(slices.Clip(head), '}'), &e) == nil {
+		if data := bytes.TrimSuffix(rest, []byte("}")); sumOf(data) == e.Sum {
+			return decode(data, item)
+		}
+	}
 	switch err := decode(record, &e); {
 	case err != nil:
 		return err
