@@ -29,6 +29,8 @@ type Crash struct {
 		Method string
 		Params any
 	}
+	// Near is a correct program, a small edit away from Text.
+	Near string
 }
 
 // Testdata returns a path in the repository's testdata folder.
