@@ -46,6 +46,8 @@ func Extra() []Mutator {
 		mutator("swap-siblings", swapSiblings),
 		mutator("copy-subtree", copySubtree),
 		mutator("copy-item", copyItem),
+		mutator("borrow", borrow),
+		mutator("change-alike", changeAlike),
 		mutator("swap-name", swapName),
 		mutator("undefined-name", undefinedName),
 		mutator("cut-tokens", cutTokens),

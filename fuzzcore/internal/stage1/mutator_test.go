@@ -105,6 +105,8 @@ func TestMutatorsMakeWhatTheyPromise(t *testing.T) {
 		"swap-siblings":     `f\(int b, int a\)`,
 		"copy-subtree":      `f\(int a, int a\)`,
 		"copy-item":         `"text"\); if \(a\) return`,
+		"borrow":            `if \("text"\) return g\(b, "text"\);`,
+		"change-alike":      `^unknown f\(unknown a, unknown b\)`,
 		"swap-name":         `return f\(b,`,
 		"undefined-name":    `return unknown\(b,`,
 		"cut-tokens":        `return g\(\);`,
@@ -134,7 +136,7 @@ func TestWellFormedMutantsMostlyParse(t *testing.T) {
 	for _, file := range []string{"sample.cpp", "sample.go", "sample.py"} {
 		s := newSource(parser, syntax.ByPath(file), readSample(t, file))
 		for name := range strings.FieldsSeq("expand insert-item add-optional replace-slot wrap " +
-			"delete-optional duplicate-item copy-subtree copy-item swap-name undefined-name") {
+			"delete-optional duplicate-item copy-subtree copy-item borrow swap-name undefined-name") {
 			clean := slices.DeleteFunc(mutants(s, name, tries), func(text string) bool { return parser.Parse(s.Lang, text).HasError() })
 			if len(clean) < tries*80/100 {
 				t.Errorf("%s on %s: only %d of %d parse", name, file, len(clean), tries)

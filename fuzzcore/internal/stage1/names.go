@@ -107,6 +107,8 @@ func (s *Source) newName(r *rand.Rand, kind string, offset int) string {
 	return s.nameAt(r, kind, offset)
 }
 
+var undefinedNames = []string{"unknown", "Unknown"}
+
 // wideNames have characters of every length in UTF-8 and UTF-16.
 var wideNames = []string{"größe", "变量", "𝒳", "π"}
 
@@ -191,5 +193,5 @@ func undefinedName(r *rand.Rand, s *Source) text.Edit {
 	}
 	old := s.textOf(i)
 	// A near miss also brings out spelling corrections.
-	return s.replace(i, pick(r, []string{old + "x", old + "2", "unknown", "Unknown", "_", pick(r, wideNames)}))
+	return s.replace(i, pick(r, []string{old + "x", old + "2", pick(r, undefinedNames), pick(r, undefinedNames), "_", pick(r, wideNames)}))
 }

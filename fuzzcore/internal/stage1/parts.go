@@ -13,6 +13,7 @@ import (
 type derivation struct {
 	node     int
 	children []int // without comments and errors
+	kinds    []grammar.Child
 	rule     *grammar.Expr
 	parts    []grammar.Part
 }
@@ -22,14 +23,13 @@ func (s *Source) derive(node int) *derivation {
 		return d
 	}
 	t, d := s.Tree, &derivation{node: node}
-	var kinds []grammar.Child
 	for c := range t.Children(node) {
 		if !t.IsComment(c) && t.Kind(c) != "ERROR" {
-			d.children, kinds = append(d.children, c), append(kinds, grammar.Child{Kind: t.Kind(c), Named: t.Nodes[c].Named})
+			d.children, d.kinds = append(d.children, c), append(d.kinds, grammar.Child{Kind: t.Kind(c), Named: t.Nodes[c].Named})
 		}
 	}
-	if g := s.grammar(); g != nil && len(kinds) > 0 {
-		d.rule, d.parts = g.Match(t.Kind(node), kinds)
+	if g := s.grammar(); g != nil && len(d.kinds) > 0 {
+		d.rule, d.parts = g.Match(t.Kind(node), d.kinds)
 	}
 	if s.parts == nil {
 		s.parts = map[int]*derivation{}
