@@ -59,6 +59,13 @@ func TestOracles(t *testing.T) {
 	}
 }
 
+func TestAPanicThatLosesARequestNeedsNoTimeout(t *testing.T) {
+	got := mustRun(t, open(t, Options{HangTimeout: time.Hour}).Replay, editing("LOST", hover(0)))
+	if got.Step != 1 || !strings.Contains(got.Detail, "never answers textDocument/hover, and its log says:\n\nthread") {
+		t.Errorf("got step %d: %s", got.Step, got.Detail)
+	}
+}
+
 func TestWhatIsNoFinding(t *testing.T) {
 	pastEnd := hover(0)
 	pastEnd.Params.(object)["position"] = testcase.Place{Path: "a.txt", Fault: testcase.PastEnd}

@@ -78,6 +78,10 @@ func (p *play) recovered(c *call, texts []string) {
 	if c.method != "" {
 		where = "its reply to " + c.method
 	}
-	f.Detail = p.scratch.hide(fmt.Sprintf("The server keeps running, but %s says:\n\n%.*s", where, 4*maxQuote, texts[0]))
+	quote := texts[0]
+	if before, _, _ := strings.Cut(quote, line); c.method == "" {
+		quote = strings.TrimLeft(quote[max(0, strings.LastIndex(before, "\n\n")):], "\n") // Earlier paragraphs are other news.
+	}
+	f.Detail = p.scratch.hide(fmt.Sprintf("The server keeps running, but %s says:\n\n%.*s", where, 4*maxQuote, quote))
 	p.addFault(fault{outcome: Panic, Failure: f, evidence: transcript.Evidence{ID: c.id, Quote: oracle.Constant(line)}})
 }

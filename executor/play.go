@@ -142,7 +142,22 @@ func (p *play) playAll() error {
 	return nil
 }
 
-func (p *play) await(done func() bool) error { return p.conn.Await(p.ctx, p.limit, done) }
+// await gives up early on a server that is idle after a panic: the thread that
+// owed the reply has died, and every try of the case would wait out the limit.
+func (p *play) await(done func() bool) error {
+	const glance = 400 * time.Millisecond
+	if p.limit < 2*glance {
+		return p.conn.Await(p.ctx, p.limit, done)
+	}
+	err := p.conn.Await(p.ctx, glance, done)
+	if !errors.Is(err, conn.ErrTimeout) {
+		return err
+	}
+	if _, panicked := p.panicLine(p.conn.PeekStderr(), nil); panicked && errors.Is(err, conn.ErrIdle) {
+		return err
+	}
+	return p.conn.Await(p.ctx, p.limit-glance, done)
+}
 
 func (p *play) flush() error { return p.await(func() bool { return true }) }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"strconv"
+	"strings"
 
 	"go.lsp.dev/protocol"
 
@@ -137,6 +138,8 @@ func (p *play) ignored(cause error) bool {
 	before := len(p.faults)
 	if p.collectPanics(true); len(p.faults) == before {
 		p.miscounted(oldest, "is never answered", transcript.Evidence{ID: oldest.id})
+	} else if f := &p.faults[before]; f.Step < 0 {
+		f.Step, f.Detail = oldest.Step, strings.Replace(f.Detail, "running, but", "running, but never answers "+oldest.method+", and", 1)
 	}
 	return true
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/lspproxy/lspproxy/executor"
@@ -41,7 +42,7 @@ func (w *worker) run(ctx context.Context, c *testcase.Case) (*executor.Result, e
 	if err != nil {
 		return nil, err
 	}
-	if w.restarting && !result.Outcome.Fatal() {
+	if w.restarting && !costsProcess(result) {
 		w.charge(&w.spent.repeats, started)
 	}
 	w.restarting, w.failedStarts = false, 0
@@ -52,11 +53,19 @@ func (w *worker) run(ctx context.Context, c *testcase.Case) (*executor.Result, e
 	return result, nil
 }
 
+// costsProcess reports whether a failure ended the server, or left a request without
+// an answer, after which the runner ends it.
+func costsProcess(result *executor.Result) bool {
+	return result.Outcome.Fatal() || result.Outcome != executor.OK && slices.ContainsFunc(result.Replies, func(r executor.Reply) bool {
+		return r.Step >= 0 && r.Result == nil && r.Error == "" && !r.Skipped
+	})
+}
+
 // judgeAll judges each failure of a mutant, which was made from a text and began
-// at some time, and learns to steer around one that is fatal.
+// at some time, and learns to steer around one that costs a process.
 func (w *worker) judgeAll(ctx context.Context, m *mutate.Mutant, from string, result *executor.Result, started time.Time) error {
 	took := time.Since(started)
-	if !result.Outcome.Fatal() {
+	if !costsProcess(result) {
 		w.hazards.Acquit(from, m.Text)
 	}
 	for _, failure := range result.Failures() {
@@ -64,7 +73,7 @@ func (w *worker) judgeAll(ctx context.Context, m *mutate.Mutant, from string, re
 		if err != nil {
 			return err
 		}
-		if !failure.Outcome.Fatal() || m.Text == "" {
+		if !costsProcess(result) || m.Text == "" {
 			continue
 		}
 		if w.restarting = repeat; repeat {

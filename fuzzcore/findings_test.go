@@ -187,11 +187,13 @@ func TestCoverageThatDoesNotRecurIsToldApart(t *testing.T) {
 	}
 }
 
-func TestAShallowCrashIsSteeredAround(t *testing.T) {
-	// Most mutants keep the word, and most of those would hover.
-	opts := seeded(t, "f(BOOM, x) + g[y]\n"+strings.Repeat("call(a, b) { c = d; }\n", 20))
-	opts.Cases, opts.MinimizeShare = 300, new(0.0)
-	if _, findings := mustRun(t, opts); len(findings) != 1 || findings[0].Count > opts.Cases/10 {
-		t.Errorf("got %+v, want one crash that under a tenth of the cases met", findings)
+func TestAShallowFailureIsSteeredAround(t *testing.T) {
+	for _, word := range []string{"BOOM", "LOST"} {
+		// Most mutants keep the word, and most of those would hover.
+		opts := seeded(t, "f("+word+", x) + g[y]\n"+strings.Repeat("call(a, b) { c = d; }\n", 20))
+		opts.Cases, opts.MinimizeShare = 300, new(0.0)
+		if _, findings := mustRun(t, opts); len(findings) != 1 || findings[0].Count > opts.Cases/10 {
+			t.Errorf("%s: got %+v, want one finding that under a tenth of the cases met", word, findings)
+		}
 	}
 }

@@ -168,7 +168,7 @@ func (w *worker) runMutant(ctx context.Context, entry *corpus.Entry, parent *mut
 	}
 	cost, worth := result.CPU, len(result.Features)
 	record := corpus.Record{}
-	if survived = !result.Outcome.Fatal(); !survived {
+	if survived = !costsProcess(result); !survived {
 		cost += restartCost
 	} else if worth > 0 && w.checkDue(m, worth) {
 		var again *executor.Result

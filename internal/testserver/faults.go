@@ -40,7 +40,7 @@ func faults() []fault {
 		{"TWICE", hover, func(_ *server, id json.RawMessage) { reply(id, nil); reply(id, nil) }},
 		{"MUTE", hover, func(*server, json.RawMessage) {}},
 		{"LOST", hover, func(*server, json.RawMessage) {
-			fmt.Fprintln(os.Stderr, "thread 'worker' panicked at src/hover.rs:7:1:\nno node")
+			fmt.Fprintln(os.Stderr, "an earlier warning\n\nthread 'worker' panicked at src/hover.rs:7:1:\nno node")
 		}},
 		{"THIRD", "textDocument/documentSymbol", gives([]any{object{"name": "on the third line", "kind": 12, "range": third, "selectionRange": third}})},
 		{"OVERLAP", "textDocument/formatting", gives([]any{edit, edit})},

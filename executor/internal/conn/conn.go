@@ -235,6 +235,13 @@ func (c *Conn) HangUp(limit time.Duration) {
 // ForgetStderr drops all but the last lines of what the server has logged.
 func (c *Conn) ForgetStderr() { c.stderr.forget() }
 
+// PeekStderr returns what NewStderr would, and leaves it for that.
+func (c *Conn) PeekStderr() string {
+	c.stderr.mu.Lock()
+	defer c.stderr.mu.Unlock()
+	return string(c.stderr.recent)
+}
+
 // NewStderr returns the start of what the server has logged since the last call.
 // If it is to be complete, the call waits for a moment of silence.
 func (c *Conn) NewStderr(complete bool) string {
