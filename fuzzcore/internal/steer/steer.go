@@ -7,12 +7,13 @@
 package steer
 
 import (
+	"iter"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"github.com/lspproxy/lspproxy/internal/syntax"
 	"github.com/lspproxy/lspproxy/internal/text"
 	"github.com/lspproxy/lspproxy/testcase"
 )
@@ -24,8 +25,6 @@ const (
 	// margin is how far around a change its neighbours are looked for.
 	margin = 48
 )
-
-var token = regexp.MustCompile(`[\pL\pN_]+|\S`)
 
 // Hazards are the known failures of a campaign. The zero value knows none. They
 // are safe for concurrent use.
@@ -51,7 +50,7 @@ func (h *Hazards) Request(signature, method, content string) {
 		if h.requests == nil {
 			h.requests = map[string]*hazard{}
 		}
-		known = &hazard{words: slices.Compact(slices.Sorted(slices.Values(token.FindAllString(content, -1))))}
+		known = &hazard{words: slices.Compact(slices.Sorted(tokens(content)))}
 		h.requests[signature] = known
 	}
 	known.words = slices.DeleteFunc(known.words, func(word string) bool { return !strings.Contains(content, word) })
@@ -129,8 +128,22 @@ func newPairs(before, after string) map[pair]bool {
 
 func pairsOf(content string) map[pair]bool {
 	pairs, previous := map[pair]bool{}, ""
-	for _, t := range token.FindAllString(content, -1) {
+	for t := range tokens(content) {
 		pairs[pair{"", t}], pairs[pair{previous, t}], previous = true, true, t
 	}
 	return pairs
+}
+
+// tokens yields the words of a text, and each other byte but white space.
+func tokens(content string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for start, end := 0, 1; start < len(content); start, end = end, end+1 {
+			for syntax.IsWordByte(content[start]) && end < len(content) && syntax.IsWordByte(content[end]) {
+				end++
+			}
+			if content[start] > ' ' && !yield(content[start:end]) {
+				return
+			}
+		}
+	}
 }
