@@ -155,7 +155,7 @@ func TestTheSeedsKeepTheirShareOfALargeCorpus(t *testing.T) {
 		}
 		cursor.Report(e, 0, 10*time.Millisecond)
 	}
-	if atHome < 2400 || atHome > 2600 {
-		t.Errorf("the seed had %d of 10,000 cases, want a quarter", atHome)
+	if atHome < 3200 || atHome > 3400 {
+		t.Errorf("the seed had %d of 10,000 cases, want a third", atHome)
 	}
 }

@@ -10,7 +10,7 @@ import (
 
 // homeShare of the time goes to the seeds themselves. The bugs that people meet lie
 // a small edit from the code that they write, and coverage soon leads away from it.
-const homeShare = 0.25
+const homeShare = 0.33
 
 // A Cursor is one worker's place in a schedule.
 type Cursor struct {

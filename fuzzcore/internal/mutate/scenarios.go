@@ -49,6 +49,7 @@ func livingScenarios() []scenario {
 		{name: "ask again", share: 5, near: true, play: (*draft).finish},
 		{name: "many changes", share: 12, near: true, play: manyChanges},
 		{name: "rework", share: 20, near: true, play: rework},
+		{name: "unfinished", share: 8, near: true, play: unfinished},
 		{name: "new code", share: 8, play: newCode},
 		{name: "idioms", share: 20, play: changedIdioms(1, 2)},
 		{name: "many idioms", share: 20, play: changedIdioms(3, 7)},
@@ -98,6 +99,21 @@ func rework(d *draft) bool {
 	edits = apart(edits)
 	d.rewrite(edits...)
 	return len(edits) > 0 && d.finish()
+}
+
+// unfinished changes a line or two, and ends the document soon after, as it is while
+// someone writes at its end. Whatever is open there is never closed.
+func unfinished(d *draft) bool {
+	const reach = 60 // bytes
+	edits := d.proposeIn(d.source.Passage(d.r), 1+d.few())
+	if len(edits) == 0 {
+		return false
+	}
+	if end := text.Floor(d.text, edits[0].End+1+d.r.IntN(reach)); end > edits[0].End && end < len(d.text) {
+		d.rewrite(text.Edit{Start: end, End: len(d.text)})
+	}
+	d.rewrite(edits...)
+	return d.finish()
 }
 
 // newCode puts generated programs after the document, or in place of its body.

@@ -51,6 +51,7 @@ func Extra() []Mutator {
 		mutator("swap-name", swapName),
 		mutator("undefined-name", undefinedName),
 		mutator("cut-tokens", cutTokens),
+		mutator("drop-bracket", dropBracket),
 		mutator("cut-rest", cutRest),
 	}
 }

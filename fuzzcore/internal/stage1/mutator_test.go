@@ -110,6 +110,7 @@ func TestMutatorsMakeWhatTheyPromise(t *testing.T) {
 		"swap-name":         `return f\(b,`,
 		"undefined-name":    `return unknown\(b,`,
 		"cut-tokens":        `return g\(\);`,
+		"drop-bracket":      `if \(a return`,
 		"cut-rest":          `return g\($`,
 	} {
 		s := newSource(newParser(t), syntax.ByName("c"), text)

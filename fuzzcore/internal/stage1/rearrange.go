@@ -68,6 +68,18 @@ func cutTokens(r *rand.Rand, s *Source) text.Edit {
 	return s.splice(s.Tree.Nodes[leaves[first]].Start, s.Tree.Nodes[leaves[last]].End, "")
 }
 
+// dropBracket removes the bracket that closes a node, and less often the one that opens it.
+func dropBracket(r *rand.Rand, s *Source) text.Edit {
+	t := s.Tree
+	brackets := pick(r, []string{")]}>", ")]}>", ")]}>", "([{<"})
+	for i := range t.Children(max(0, t.Nodes[s.anyNode(r)].Parent)) {
+		if token := s.textOf(i); len(token) == 1 && strings.Contains(brackets, token) && t.Nodes[i].End <= s.End() {
+			return s.replace(i, "")
+		}
+	}
+	return text.Edit{}
+}
+
 // cutRest removes what follows a token on its line, in an enclosing node or in
 // the file, which leaves the code as it was while being written.
 func cutRest(r *rand.Rand, s *Source) text.Edit {

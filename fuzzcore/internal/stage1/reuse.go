@@ -1,6 +1,7 @@
 package stage1
 
 import (
+	"iter"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -12,7 +13,6 @@ import (
 // borrow copies code of the same file, names and all, to where the grammar allows
 // it: in place of a node of another kind, or beside one. Such code means something.
 func borrow(r *rand.Rand, s *Source) text.Edit {
-	const donors = 12 // About one in ten fits a given place.
 	t, i := s.Tree, s.smallNode(r)
 	d := s.derive(t.Nodes[i].Parent)
 	at := slices.Index(d.children, i)
@@ -20,12 +20,11 @@ func borrow(r *rand.Rand, s *Source) text.Edit {
 		return text.Edit{}
 	}
 	from, to := at, at+1
-	if r.IntN(2) == 0 {
+	if r.IntN(3) == 0 {
 		from += r.IntN(2)
 		to = from
 	}
-	for range donors {
-		donor := pick(r, pick(r, s.index().everywhere))
+	for donor := range s.donors(r, i) {
 		if len(s.textOf(donor)) > maxFragment || from < to && t.Kind(donor) == t.Kind(i) {
 			continue
 		}
@@ -44,6 +43,26 @@ func borrow(r *rand.Rand, s *Source) text.Edit {
 		}
 	}
 	return text.Edit{}
+}
+
+// donors yields one named node of each kind, in random order. Mostly they are from the
+// code around node i, whose names are in scope there, and often lead back to it.
+func (s *Source) donors(r *rand.Rand, i int) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		const mostKinds = 40
+		around := 0
+		if r.IntN(3) > 0 {
+			around = s.ancestor(r, s.Tree.Nodes[i].Parent)
+		}
+		kinds := s.index().everywhere
+		for _, k := range r.Perm(len(kinds))[:min(len(kinds), mostKinds)] {
+			first, _ := slices.BinarySearch(kinds[k], around)
+			end, _ := slices.BinarySearch(kinds[k], s.Tree.After(around))
+			if first < end && !yield(pick(r, kinds[k][first:end])) {
+				return
+			}
+		}
+	}
 }
 
 // maxSiblings keeps matching a node's children, again and again, quick.

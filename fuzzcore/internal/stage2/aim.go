@@ -37,7 +37,8 @@ var finders = []finder{
 	}},
 	{paper: 1, living: 1, find: atSymbol},
 	{paper: 1, living: 1, find: aroundDiagnostic},
-	{living: 9, find: nearChange},
+	{living: 8, find: nearChange},
+	{living: 4, find: ownerOfChange},
 	{living: 2, find: func(d *Dispatcher, r *rand.Rand, s *Scene, m *method) (int, bool) {
 		i, ok := nearChange(d, r, s, m)
 		return s.namesake(r, s.identifierFrom(i)), ok
@@ -66,6 +67,20 @@ func nearChange(_ *Dispatcher, r *rand.Rand, s *Scene, _ *method) (int, bool) {
 		i = s.Tree.At(max(0, span[0]-1))
 	}
 	return s.within(r, s.ancestor(i, r.IntN(4))), true
+}
+
+// ownerOfChange finds the name of what holds a change: the call, the variable or the
+// function. A server that describes it walks the changed code.
+func ownerOfChange(d *Dispatcher, r *rand.Rand, s *Scene, m *method) (int, bool) {
+	i, ok := nearChange(d, r, s, m)
+	owner := s.identifierFrom(i)
+	for wanted := 1 + r.IntN(3); wanted > 0 && s.Tree.Nodes[i].Parent > 0; {
+		i = s.Tree.Nodes[i].Parent
+		if name := s.identifierFrom(i); name != owner && s.Tree.IsIdentifier(name) {
+			owner, wanted = name, wanted-1
+		}
+	}
+	return owner, ok
 }
 
 func atHabitualDistance(d *Dispatcher, r *rand.Rand, s *Scene, m *method) (int, bool) {

@@ -68,7 +68,14 @@ func NewDispatcher(style Style, h *habits.Habits, extensions map[string]string) 
 func (d *Dispatcher) Ask(r *rand.Rand, s *Scene, n int) {
 	weights := d.weights()
 	previous := string(testcase.OpEdit)
-	for end, tries := len(s.Case.Steps)+n, 3*n; len(s.Case.Steps) < end && tries > 0; tries-- {
+	end := len(s.Case.Steps) + n
+	// A rich request about the whole document sees every change, so few go without it.
+	for i, m := range d.methods {
+		if d.style == Living && !m.placed && m.interest > 1 && len(s.Case.Steps) < end && choose.Chance(r, min(0.9, weights[i]/2)) {
+			d.dispatch(r, s, m, d.aim(r, s, m))
+		}
+	}
+	for tries := 3 * n; len(s.Case.Steps) < end && tries > 0; tries-- {
 		m := d.next(r, previous, weights)
 		if m.Name == shutdown {
 			d.emit(r, s, m, target{})

@@ -46,6 +46,7 @@ var methodTraits = map[string]traits{
 	"textDocument/rename":                 {interest: 2},
 	"textDocument/inlayHint":              {interest: 3, whole: true},
 	"textDocument/semanticTokens/full":    {interest: 2},
+	"textDocument/formatting":             {interest: 1.5},
 	"textDocument/semanticTokens/range":   {whole: true},
 	"textDocument/inlineValue":            {whole: true},
 	"typeHierarchy/supertypes":            {capability: "typeHierarchyProvider"},
