@@ -40,5 +40,10 @@ func readRust(lines []string, at int, match []string) (trace, bool) {
 			f.File, f.Line, f.skip = m[1], decimal(m[2]), f.skip || rustLibrary.MatchString(m[1])
 		}
 	}
+	// A stripped program's frames have neither name nor address, so they tell nothing.
+	nameless := func(f Frame) bool { return f.Function == "" || f.Function == "<unknown>" }
+	if t.frames = slices.DeleteFunc(t.frames, nameless); len(own(t.frames)) == 0 && t.exact {
+		t.frames = nil
+	}
 	return t, true
 }
