@@ -49,6 +49,7 @@ func TestNativeFaultsAreSignedByTheirPlace(t *testing.T) {
 				{"@abort", Crash, "abort in give_up"},
 				{"@assert", Crash, "assertion failure in insist"},
 				{"@recurse", Crash, "stack overflow in ascend"},
+				{"@guarded", Crash, "stack overflow in tumble"},
 				{"@spin", Hang, "hang in spin"},
 				{"@churn", Hang, "hang in churn"},
 				{"@lock", Hang, "hang in lock_twice"},

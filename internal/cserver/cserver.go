@@ -2,7 +2,7 @@
 //
 // Its faults: brackets nested seven deep overflow the heap, a hover over a number
 // of eleven digits overflows an int, and a hover over @crash, @race, @unset,
-// @spin, @flood, @hoard, @divide, @assert, @abort, @churn, @lock or @recurse does
+// @spin, @flood, @hoard, @divide, @assert, @abort, @churn, @lock, @recurse or @guarded does
 // as the word says.
 package cserver
 

@@ -1,6 +1,7 @@
 // Faults on demand: a hover over a word such as @spin sets one off.
 #include <assert.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
@@ -88,6 +89,21 @@ static void descend(void) {
 }
 static void ascend(void) { descend(); }
 
+static void tumble(void) {
+  if (shared >= 0) tumble();
+  shared = 0;
+}
+
+static void on_fault(int unused) { (void)unused, abort(); }
+
+// As in Rust, a handler on a stack of its own turns the overflow into an abort.
+static void guarded(void) {
+  static char room[1 << 16];
+  sigaltstack(&(stack_t){.ss_sp = room, .ss_size = sizeof room}, NULL);
+  sigaction(SIGSEGV, &(struct sigaction){.sa_handler = on_fault, .sa_flags = SA_ONSTACK}, NULL);
+  tumble();
+}
+
 void obey(struct token word) {
   static const struct {
     const char *name;
@@ -95,7 +111,8 @@ void obey(struct token word) {
   } directives[] = {{"@race", race},   {"@unset", read_unset}, {"@spin", spin},
                     {"@flood", flood}, {"@hoard", hoard},      {"@crash", crash},
                     {"@divide", divide}, {"@assert", insist},  {"@abort", give_up},
-                    {"@churn", churn}, {"@lock", lock_twice},  {"@recurse", descend}};
+                    {"@churn", churn}, {"@lock", lock_twice},  {"@recurse", descend},
+                    {"@guarded", guarded}};
   for (size_t i = 0; i < sizeof directives / sizeof *directives; i++)
     if (strlen(directives[i].name) == (size_t)word.length && memcmp(directives[i].name, word.start, word.length) == 0)
       directives[i].run();

@@ -75,6 +75,8 @@ func (w *Watcher) absorbs(tid int, signal unix.Signal) bool {
 		// Where a handler finds no room on the stack, a second signal has no address.
 		if death := w.deathOf(tid, signal); !w.death.Overflow || !slices.Equal(death.Calls, w.death.Calls) {
 			w.death = death
+		} else {
+			w.death.Signal = death.Signal
 		}
 	}
 	return false
