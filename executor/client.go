@@ -35,6 +35,7 @@ type call struct {
 	changes int
 	// invalid is known as it is sent, and excused once it is answered.
 	invalid, excused bool
+	cancelled        bool
 	errorText        string
 }
 

@@ -20,6 +20,12 @@ func formatting() testcase.Step {
 	return step
 }
 
+func cancelled() []testcase.Step {
+	step := hover(0)
+	step.ID, step.Async = 7, true
+	return []testcase.Step{step, {Op: testcase.OpCancel, Target: 7}}
+}
+
 func typing(s string) testcase.Step {
 	return testcase.Step{Op: testcase.OpEdit, Path: "a.txt", Edits: []testcase.Edit{{Text: s}}}
 }
@@ -32,10 +38,11 @@ func TestOracles(t *testing.T) {
 	}{
 		{editing("RECOVER", hover(0)), Panic, "recovers"},
 		{editing("LOST", hover(0)), Panic, "hover.rs"},
-		{editing("SHAPE", hover(0)), Protocol, "hover: Hover.contents is a number"},
+		{editing("SHAPE", hover(0)), Protocol, "hover: Hover.contents has the wrong type"},
 		{editing("FAR", hover(0)), Protocol, "hover: a range lies outside the document"},
 		{editing("TWICE", hover(0)), Protocol, "hover: a request is answered twice"},
 		{editing("MUTE", hover(0)), Protocol, "hover: a request is never answered"},
+		{editing("MUTE when cancelled", cancelled()...), Protocol, "a cancelled request is never answered"},
 		{editing("OVERLAP", formatting()), Protocol, "formatting: edits overlap"},
 		{editing("TOKEN", tokensThenDelta()[0]), Protocol, "semanticTokens: a token lies outside the document"},
 		{editing("DELTA", tokensThenDelta()...), Protocol, "semanticTokens: a delta does not give the full result"},

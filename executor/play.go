@@ -168,6 +168,7 @@ func (p *play) play(step *testcase.Step, index int) error {
 		return p.message(step, index)
 	case testcase.OpCancel:
 		if c := p.labelled[step.Target]; c != nil && !c.Skipped {
+			c.cancelled = true
 			p.notify(protocol.MethodCancelRequest, p.marshal(map[string]any{"id": c.id}))
 		}
 		return nil

@@ -98,6 +98,9 @@ func (s *server) answeredAgain(id int64) {
 
 func (s *server) miscounted(c *call, problem string, evidence transcript.Evidence) {
 	signature := oracle.Feature(c.method) + ": a request " + problem
+	if c.cancelled { // A server cancels all methods in one place.
+		signature = "a cancelled request " + problem
+	}
 	s.addFault(fault{outcome: Protocol, evidence: evidence, Failure: Failure{
 		Signature: signature, Title: signature, Step: c.Step,
 		Detail: "The request " + c.method + " " + problem + ". The protocol asks for exactly one response.",

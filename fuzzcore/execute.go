@@ -5,12 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
-	"slices"
 	"time"
 
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/corpus"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/mutate"
+	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/internal/writeup"
 	"github.com/lspproxy/lspproxy/testcase"
 )
@@ -53,13 +53,8 @@ func (w *worker) run(ctx context.Context, c *testcase.Case) (*executor.Result, e
 	return result, nil
 }
 
-// costsProcess reports whether a failure ended the server, or left a request without
-// an answer, after which the runner ends it.
-func costsProcess(result *executor.Result) bool {
-	return result.Outcome.Fatal() || result.Outcome != executor.OK && slices.ContainsFunc(result.Replies, func(r executor.Reply) bool {
-		return r.Step >= 0 && r.Result == nil && r.Error == "" && !r.Skipped
-	})
-}
+// costsProcess reports whether a failure ended the server, or made the runner end it.
+func costsProcess(result *executor.Result) bool { return result.Outcome.Fatal() || triage.Slow(result) }
 
 // judgeAll judges each failure of a mutant, which was made from a text and began
 // at some time, and learns to steer around one that costs a process.

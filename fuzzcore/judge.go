@@ -73,7 +73,7 @@ func (w *worker) judge(ctx context.Context, s suspect) (signature string, repeat
 // confirm leaves a failure for the next run if this one ends first.
 func (w *worker) confirm(ctx context.Context, s suspect) (e triage.Evidence, err error) {
 	extra, reserved := overtime, time.Duration(0)
-	if s.seen.Outcome == executor.Hang {
+	if triage.Slow(s.seen) {
 		reserved = cmp.Or(w.opts.Server.HangTimeout, executor.DefaultHangTimeout)
 		extra += 2 * reserved
 	}

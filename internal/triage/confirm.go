@@ -3,6 +3,7 @@ package triage
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"github.com/lspproxy/lspproxy/executor"
@@ -15,8 +16,8 @@ const (
 	journalBudget = 20 * time.Second
 	// flakyRuns show a failure that comes every other time in 7 tries of 8.
 	flakyRuns = 3
-	// A finished finding's rate is over this many runs. Each of a hang's is slow.
-	finalRuns, finalHangRuns = 5, 3
+	// A finished finding's rate is over this many runs. A slow failure gets fewer.
+	finalRuns, finalSlowRuns = 5, 3
 )
 
 // A Journal gives a process's last n cases as one.
@@ -29,6 +30,14 @@ type Journal interface {
 // Only a fresh process tells them apart.
 func Provisional(seen *executor.Result) bool {
 	return seen.Outcome == executor.Desync || seen.Outcome == executor.Hang || seen.Outcome.Fatal() && seen.Stack == ""
+}
+
+// Slow reports whether a failure shows only once a timeout has passed: a hang, or a
+// request that a living server never answers.
+func Slow(r *executor.Result) bool {
+	return r.Outcome == executor.Hang || r.Outcome != executor.OK && !r.Outcome.Fatal() && slices.ContainsFunc(r.Replies, func(reply executor.Reply) bool {
+		return reply.Step >= 0 && reply.Result == nil && reply.Error == "" && !reply.Skipped
+	})
 }
 
 // Confirm repeats what a runner has seen in fresh processes, from the shortest end
@@ -53,7 +62,7 @@ func (l *Lab) Confirm(ctx context.Context, journal Journal, seen *executor.Resul
 			return l.Repeat(ctx, c, want, 1)
 		}
 		runs := 1
-		if certain || seen.Outcome == executor.Protocol {
+		if certain || seen.Outcome == executor.Protocol && !Slow(seen) {
 			runs = flakyRuns
 		}
 		var err error
@@ -63,7 +72,7 @@ func (l *Lab) Confirm(ctx context.Context, journal Journal, seen *executor.Resul
 	if err != nil || e.Result == nil {
 		return alone, err
 	}
-	if e.Result.Outcome == executor.Hang {
+	if Slow(e.Result) {
 		return l.Measure(ctx, e, 1)
 	}
 	return l.Measure(ctx, e, flakyRuns)
@@ -106,8 +115,8 @@ func (l *Lab) Minimize(ctx context.Context, m Minimized) (Minimized, error) {
 // case does not fail again.
 func (l *Lab) Conclude(ctx context.Context, m Minimized) (Evidence, error) {
 	runs := finalRuns
-	if m.Result.Outcome == executor.Hang {
-		runs = finalHangRuns
+	if Slow(m.Result) {
+		runs = finalSlowRuns
 	}
 	e, err := l.Repeat(ctx, m.Case, Want{m.Result.Outcome, m.Result.Signature}, runs)
 	if err != nil || e.Result == nil {

@@ -97,7 +97,7 @@ func (t *trial) calibrate(ctx context.Context) (recurs bool, err error) {
 
 func (t *trial) shortLimit() time.Duration {
 	limit := minOtherLimit
-	if t.seeks(executor.Hang) {
+	if Slow(t.best.Result) {
 		limit = minHangLimit
 	}
 	for _, reply := range t.best.Result.Replies {

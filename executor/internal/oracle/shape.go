@@ -107,8 +107,10 @@ func (w *walker) scalar(t *schema.Type, kind string, token []byte) string {
 			return "is not a 32-bit integer"
 		}
 		w.number = int(n)
+	case baseKinds[t.Name] != kind && kind == "null":
+		return "is null"
 	case baseKinds[t.Name] != kind:
-		return "is " + kind
+		return "has the wrong type" // Which one may follow from the input, and be one fault.
 	}
 	return ""
 }
