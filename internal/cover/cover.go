@@ -11,7 +11,6 @@ import (
 	"slices"
 
 	"github.com/lspproxy/lspproxy/executor"
-	"github.com/lspproxy/lspproxy/internal/affinity"
 	"github.com/lspproxy/lspproxy/internal/casename"
 	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/servers"
@@ -99,8 +98,7 @@ func Measure(ctx context.Context, opts Options) (Result, error) {
 	return r, err
 }
 
-// read returns the cases by process, and of those the small first, so that they
-// get the credit.
+// read returns the cases in the order in which to run them.
 func read(ctx context.Context, opts *Options) (cases []*testcase.Case, found []outdir.Discovery, err error) {
 	if opts.OverTime {
 		cases, found, err = readCampaign(opts)
@@ -120,13 +118,7 @@ func read(ctx context.Context, opts *Options) (cases []*testcase.Case, found []o
 		return cases, found, err
 	}
 	cases = slices.DeleteFunc(cases, func(c *testcase.Case) bool { return !choice.Suits(c) })
-	firsts, group := map[uint64]int{}, map[*testcase.Case]int{}
-	for i, c := range cases {
-		key := affinity.Process(c)
-		firsts[key] = cmp.Or(firsts[key], i+1)
-		group[c] = firsts[key]
-	}
-	slices.SortStableFunc(cases, func(a, b *testcase.Case) int { return cmp.Or(group[a]-group[b], a.Bytes()-b.Bytes()) })
+	arrange(cases)
 	return cases, nil, nil
 }
 
