@@ -89,8 +89,11 @@ func (c *campaign) nextToShrink() (next triage.Finding, job *shrinking, slice ti
 			next, job, least = f, s, had
 		}
 	}
-	slice = min(maxSlice, c.allowance(*c.opts.MinimizeShare, c.spent.minimizing, lead))
-	switch {
+	left := c.allowance(*c.opts.MinimizeShare, c.spent.minimizing, lead)
+	if job != nil && job.spent > 2*maxSlice {
+		left -= maxSlice // A slow finding leaves a slice for the next one to come.
+	}
+	switch slice = min(maxSlice, left); {
 	case job == nil:
 		return next, nil, 0
 	case c.endsRun(next) && *c.opts.MinimizeShare > 0:
