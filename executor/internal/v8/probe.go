@@ -53,7 +53,7 @@ type probe struct {
 	source  *Source
 	box     *mailbox
 	scratch []string
-	hits    []feature.Feature // guarded by source.mu
+	hits    []feature.Feature // guarded by the source's lock
 
 	mu     sync.Mutex
 	agents map[*agent]bool

@@ -159,3 +159,19 @@ func TestTheSeedsKeepTheirShareOfALargeCorpus(t *testing.T) {
 		t.Errorf("the seed had %d of 10,000 cases, want a third", atHome)
 	}
 }
+
+func TestALoneEntryThatReachedMuchGetsAStay(t *testing.T) {
+	var s Schedule
+	for i := range 2000 {
+		s.Add(Record{Hash: fmt.Sprint(i), Context: fmt.Sprint(i % 200), Features: make(Features, 1), Cost: time.Millisecond})
+	}
+	s.Add(Record{Hash: "rich", Context: "other", Features: make(Features, 5000), Cost: 20 * time.Millisecond})
+	r, cursor := rand.New(rand.NewPCG(1, 2)), s.NewCursor(false, true)
+	for range 400 { // about ten stays
+		e := cursor.Next(r)
+		if cursor.Report(e, 0, 10*time.Millisecond); e.Hash == "rich" {
+			return
+		}
+	}
+	t.Error("it was never chosen")
+}

@@ -53,7 +53,16 @@ func (c *Cursor) Next(r *rand.Rand) *Entry {
 	}
 	c.home = c.homing && c.owed > 0 && len(s.seeds) > 0
 	l := s.neediest()
+	// One case that reached much, such as the first with another configuration, would
+	// be lost among the entries. So every other stay is where the gains are.
+	var richest *context
+	if c.homing && !c.home && r.IntN(2) == 0 {
+		richest = s.richest(l)
+	}
 	e := tournament(r, func() []*Entry {
+		if richest != nil {
+			return richest.entries
+		}
 		if len(l.marked) > 0 && r.IntN(markedFavour) == 0 {
 			return l.marked
 		}
@@ -97,6 +106,8 @@ func (c *Cursor) Report(e *Entry, features int, cost time.Duration) time.Duratio
 	}
 	e.context.language.gain += novelty(features)
 	e.context.language.seconds += (cost + overhead).Seconds()
+	e.context.seconds += (cost + overhead).Seconds()
+	c.schedule.unfaded += cost + overhead
 	if c.owed += time.Duration(homeShare * float64(cost+overhead)); c.home {
 		c.owed -= cost + overhead
 	}

@@ -50,6 +50,8 @@ type context struct {
 	seeds    []*Entry
 	// setup is what the first case cost when a worker last came here.
 	setup time.Duration
+	// gain is from its entries, whatever case they were made from. These two fade.
+	gain, seconds float64
 }
 
 func (c *context) stay() time.Duration { return max(minStay, min(amortization*c.setup, maxStay)) }
@@ -76,6 +78,8 @@ type Schedule struct {
 	seeds     []*Entry
 	contexts  map[string]*context
 	languages []*language
+	// unfaded is the time spent since the contexts' records last faded.
+	unfaded time.Duration
 }
 
 // Add adds a kept case. The record's cost is what its mutants are expected to cost.
@@ -85,6 +89,8 @@ func (s *Schedule) Add(r Record) {
 	in := s.context(r.Language, r.Context)
 	e := &Entry{Hash: r.Hash, context: in, worth: novelty(max(0, len(r.Features)-r.Unstable) + 1), cost: max(0, r.Cost)}
 	s.entries, in.entries, in.language.entries = append(s.entries, e), append(in.entries, e), append(in.language.entries, e)
+	// Unlike an entry's worth, this must tell a new part of the server from a new branch.
+	in.gain += math.Pow(float64(max(0, len(r.Features)-r.Unstable)), 0.7)
 	if r.Seed {
 		s.seeds, in.seeds = append(s.seeds, e), append(in.seeds, e)
 	}
@@ -131,6 +137,17 @@ func (s *Schedule) neediest() *language {
 	}
 	need := func(l *language) float64 { return max(l.yield(), leastShare*best) / (l.seconds + 1) }
 	return slices.MaxFunc(s.languages, func(a, b *language) int { return cmp.Compare(need(a), need(b)) })
+}
+
+// richest returns the context of a language that has lately gained most for its time.
+func (s *Schedule) richest(l *language) *context {
+	fade := math.Exp(-float64(s.unfaded) / float64(memory))
+	for _, c := range s.contexts {
+		c.gain, c.seconds = c.gain*fade, c.seconds*fade
+	}
+	s.unfaded = 0
+	yield := func(c *context) float64 { return c.gain / (c.seconds + c.stay().Seconds()) }
+	return slices.MaxFunc(l.contexts, func(a, b *context) int { return cmp.Compare(yield(a), yield(b)) })
 }
 
 // novelty grows slowly, because the count of features mostly tells how early

@@ -47,14 +47,12 @@ type account struct {
 	share float64
 	// slowness is the presumed cost of a run, against an ordinary case.
 	slowness float64
-	// trials is how many runs it gets as if they cost no more than others.
-	trials int
 	// These three fade.
 	gain, seconds, runs float64
 }
 
-func (l *ledger) open(name, kind string, share, slowness float64, trials int) {
-	l.accounts = append(l.accounts, account{MutatorStats: MutatorStats{Name: name, Kind: kind}, share: share, slowness: slowness, trials: trials})
+func (l *ledger) open(name, kind string, share, slowness float64) {
+	l.accounts = append(l.accounts, account{MutatorStats: MutatorStats{Name: name, Kind: kind}, share: share, slowness: slowness})
 }
 
 // draw picks one of the allowed mutators, or -1.
@@ -74,7 +72,7 @@ func (l *ledger) draw(r *rand.Rand, allowed func(i int) bool) int {
 		}
 		favour := (a.gain/meanYield + presumed) / (a.seconds + presumed)
 		cost := (a.seconds + meanCost*a.slowness) / (a.runs + 1)
-		if a.Runs < a.trials {
+		if a.Runs < trialRuns {
 			cost = meanCost
 		}
 		return a.share * max(1/maxFavour, min(favour, maxFavour)) / cost

@@ -29,6 +29,9 @@ type draft struct {
 	Mutant
 	parent *Parent
 
+	// turn counts the earlier plays of a scenario with rounds, in this language.
+	turn int
+
 	path    string
 	text    string
 	source  *stage1.Source // of text as it was when last needed

@@ -6,7 +6,6 @@ package mutate
 import (
 	"math/rand/v2"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/lspproxy/lspproxy/executor"
@@ -39,8 +38,8 @@ type Engine struct {
 	dispatcher *stage2.Dispatcher
 	changes    []change
 	// phrasebooks holds a function that reads each language's, once.
-	phrasebooks  sync.Map
-	reconfigured atomic.Int64
+	phrasebooks sync.Map
+	turns       turns
 
 	scenarioLedger, changeLedger ledger
 }
@@ -56,13 +55,13 @@ func NewEngine(config Config) *Engine {
 	e.dispatcher = stage2.NewDispatcher(s.style, config.Habits, extensions)
 	e.scenarioLedger.adaptive, e.changeLedger.adaptive = s.adaptive, s.adaptive
 	for _, sc := range s.scenarios {
-		e.scenarioLedger.open(sc.name, "scenario", sc.share, sc.slowness(), sc.trials(config.Preset))
+		e.scenarioLedger.open(sc.name, "scenario", sc.share, sc.slowness())
 	}
 	if s.changes != nil {
 		e.changes = s.changes(config.Mix)
 	}
 	for _, c := range e.changes {
-		e.changeLedger.open(c.name, "change", c.share, 1, trialRuns)
+		e.changeLedger.open(c.name, "change", c.share, 1)
 	}
 	return e
 }
@@ -153,8 +152,15 @@ func (m *Mutator) Seed() *Mutant {
 func (m *Mutator) Mutate(p *Parent) *Mutant {
 	const tries = 20 // Scenarios decline where they do not apply.
 	for range tries {
-		i := m.scenarioLedger.draw(m.r, func(i int) bool { return !p.StayNear || m.Strategy.scenarios[i].near })
-		if d := m.newDraft(p); m.Strategy.scenarios[i].play(d) && d.withinLimits() {
+		i := m.due(p)
+		if i < 0 {
+			i = m.scenarioLedger.draw(m.r, func(i int) bool { return !p.StayNear || m.Strategy.scenarios[i].near })
+		}
+		d := m.newDraft(p)
+		if m.Strategy.scenarios[i].round != nil {
+			d.turn = m.turns.add(p.source.Lang, i, 1)
+		}
+		if m.Strategy.scenarios[i].play(d) && d.withinLimits() {
 			d.scenario, d.Text = []int{i}, d.text
 			return &d.Mutant
 		}

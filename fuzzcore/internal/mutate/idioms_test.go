@@ -1,6 +1,7 @@
 package mutate
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"testing"
@@ -24,13 +25,13 @@ func TestIdiomsKeepThePackageAndBringImportsOnlyAlone(t *testing.T) {
 	cases := []*testcase.Case{opened("a.go", "go", header+"\nvar up = unicode.IsUpper\n")}
 	m := newMutator(t, "full", &cases)
 	parent, imported := m.Prepare(cases[0]), 0
-	for range 100 {
+	for turn := range 100 {
 		d := m.newDraft(parent)
 		if !changedIdioms(1, 3)(d) || !strings.HasPrefix(d.text, header) || strings.Contains(d.edits[0].Text, "import") {
 			t.Fatalf("idioms in the body give:\n%s", d.text)
 		}
 		d = m.newDraft(parent)
-		if !idiomAlone(d) || !strings.HasPrefix(d.text, "package ledger\n") || !slices.Contains(idioms.Of("go"), d.edits[0].Text[1:]) {
+		if d.turn = turn; !idiomAlone(d) || !strings.HasPrefix(d.text, "package ledger\n") || !slices.Contains(idioms.Of("go"), d.edits[0].Text[1:]) {
 			t.Fatalf("an idiom alone gives:\n%s", d.text)
 		}
 		if strings.Contains(d.text, "import") {
@@ -62,13 +63,34 @@ func TestAReworkedPassageIsALineOrThree(t *testing.T) {
 	}
 }
 
-func TestEachVariantGetsAnEarlyTurn(t *testing.T) {
-	cases := []*testcase.Case{opened("a.c", "c", "int x;\n")}
+func TestEachLanguageGetsEachVariantEarly(t *testing.T) {
+	cases := []*testcase.Case{opened("a.c", "c", "int x;\n"), opened("a.cpp", "cpp", "int x;\n")}
 	m := newMutator(t, "full", &cases)
-	for _, variant := range m.Preset.Variants {
-		d := m.newDraft(m.Prepare(cases[0]))
-		if !reconfigure(d) || len(d.Case.Files) != 2 || variant.Files[d.Case.Files[1].Path] != d.Case.Files[1].Text {
-			t.Errorf("got the files %q, want %q", d.Case.Files, variant.Files)
+	for _, c := range cases {
+		parent, seen := m.Prepare(c), map[testcase.File]bool{}
+		for range 150 {
+			for _, f := range m.Mutate(parent).Case.Files {
+				seen[f] = true
+			}
 		}
+		for _, variant := range m.Preset.Variants {
+			for name, content := range variant.Files {
+				if !seen[testcase.File{Path: name, Text: content}] {
+					t.Errorf("%s never had this %s:\n%s", c.Files[0].Path, name, content)
+				}
+			}
+		}
+	}
+}
+
+func TestALoneIdiomHasItsPackageToItself(t *testing.T) {
+	needGrammars(t)
+	cases := []*testcase.Case{opened("a.go", "go", "package a\n\nvar x = y\n")}
+	cases[0].Files = append(cases[0].Files, testcase.File{Path: "b.go"}, testcase.File{Path: "go.mod"}, testcase.File{Path: "other/c.go"})
+	m := newMutator(t, "full", &cases)
+	d := m.newDraft(m.Prepare(cases[0]))
+	idiomAlone(d)
+	if got := slices.Sorted(maps.Keys(d.Case.StateAt(0).Disk)); !slices.Equal(got, []string{"a.go", "go.mod", "other/c.go"}) {
+		t.Errorf("got the files %q", got)
 	}
 }

@@ -232,7 +232,7 @@ func TestOnlyAnAdaptiveLedgerFollowsYield(t *testing.T) {
 	for adaptive, want := range map[bool][3]float64{false: {0.5, 0.25, 0.25}, true: {0.94, 0.03, 0.03}} {
 		l := &ledger{adaptive: adaptive}
 		for _, share := range []float64{2, 1, 1} {
-			l.open("m", "change", share, 1, trialRuns)
+			l.open("m", "change", share, 1)
 		}
 		for range 500 {
 			l.credit([]int{0}, 5, 20*time.Millisecond)

@@ -6,7 +6,6 @@ import (
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/choose"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/stage1"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/stage2"
-	"github.com/lspproxy/lspproxy/internal/preset"
 	"github.com/lspproxy/lspproxy/internal/syntax"
 	"github.com/lspproxy/lspproxy/internal/text"
 	"github.com/lspproxy/lspproxy/testcase"
@@ -22,6 +21,9 @@ type scenario struct {
 	// near is set if it keeps most of the code, and the server's set-up.
 	near bool
 	play func(*draft) bool
+	// round, if set, counts the forms that it takes in turn. Each opens up much code,
+	// so every language gets them all early, whatever they cost.
+	round func(*Mutator, *syntax.Language) int
 }
 
 // slowness is the presumed cost of a run, against an ordinary case.
@@ -30,15 +32,6 @@ func (s scenario) slowness() float64 {
 		return 20
 	}
 	return 1
-}
-
-const configuration = "configuration"
-
-func (s scenario) trials(p preset.Preset) int {
-	if s.name == configuration {
-		return trialRuns + 2*len(p.Variants)
-	}
-	return trialRuns
 }
 
 // livingScenarios starts with the two that the text strategy has.
@@ -64,13 +57,13 @@ func livingScenarios() []scenario {
 		{name: "cross", share: 2, play: cross},
 		{name: "parent's steps", share: 1.5, disturbs: true, play: underOldSteps},
 		{name: "new program", share: 1, disturbs: true, play: newProgram},
-		{name: "idiom alone", share: 2, disturbs: true, play: idiomAlone},
+		{name: "idiom alone", share: 2, disturbs: true, play: idiomAlone, round: loneIdioms},
 		{name: "excerpt", share: 2, disturbs: true, play: excerpt},
 		{name: "header", share: 1, disturbs: true, play: changeHeader},
 		{name: "other file", share: 1.5, disturbs: true, play: otherFile},
 		{name: "save and reopen", share: 0.5, disturbs: true, play: saveAndReopen},
 		{name: "create, rename, delete", share: 1, disturbs: true, play: fileOperation},
-		{name: configuration, share: 1.5, disturbs: true, play: reconfigure},
+		{name: "configuration", share: 1.5, disturbs: true, play: reconfigure, round: variants},
 		{name: "profile", share: 1, disturbs: true, play: varyProfile},
 	}
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/choose"
 	"github.com/lspproxy/lspproxy/internal/profile"
+	"github.com/lspproxy/lspproxy/internal/syntax"
 	"github.com/lspproxy/lspproxy/internal/text"
 	"github.com/lspproxy/lspproxy/testcase"
 )
@@ -19,16 +20,16 @@ func encode(object map[string]any) json.RawMessage {
 }
 
 // reconfigure starts the server in one of its preset's variants, or changes its
-// settings while it runs. The variants take turns, as each opens up much code.
+// settings while it runs.
 func reconfigure(d *draft) bool {
 	settings := profile.Object(d.Case.Profile.Settings)
-	turn, variants := int(d.reconfigured.Add(1)-1), d.Preset.Variants
+	turn, variants := d.turn, d.Preset.Variants
 	if len(variants) == 0 || turn >= len(variants) && d.chance(0.2) {
 		return d.changeSettings(d.flip(settings))
 	}
 	variant := variants[turn%len(variants)]
 	settings = profile.Merge(settings, profile.Object(variant.Settings))
-	if variant.Settings != "" && d.chance(0.3) {
+	if variant.Settings != "" && turn >= len(variants) && d.chance(0.3) {
 		return d.changeSettings(settings)
 	}
 	d.Case.Profile.Settings = encode(settings)
@@ -39,9 +40,15 @@ func reconfigure(d *draft) bool {
 		d.Case.Files = slices.DeleteFunc(d.Case.Files, func(f testcase.File) bool { return f.Path == name })
 		d.Case.Files = append(d.Case.Files, testcase.File{Path: name, Text: variant.Files[name]})
 	}
+	// Idioms use more of what a variant turns on, and without headers they run fast.
+	if book := d.phrasebook(d.source.Lang, d.parser); len(book.anywhere) > 0 && (turn < len(variants) || d.chance(0.3)) {
+		return d.startAfresh(book.some(d.r, 4), 0)
+	}
 	d.Case.Observed = nil
 	return d.finish()
 }
+
+func variants(m *Mutator, _ *syntax.Language) int { return len(m.Preset.Variants) }
 
 func (d *draft) changeSettings(settings map[string]any) bool {
 	d.ask(requestsPerChange / 3)
