@@ -5,6 +5,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"testing"
 	"time"
 
@@ -38,8 +39,8 @@ func BenchmarkRediscovery(b *testing.B) {
 			}
 			defer realtool.Confine(b, 1)()
 			var found, others float64
-			for b.Loop() {
-				out, _ := os.MkdirTemp(b.ArtifactDir(), "")
+			for run := 0; b.Loop(); run++ {
+				out := filepath.Join(b.ArtifactDir(), strconv.Itoa(run))
 				r := start(b, Options{Paths: []string{filepath.Join(project, crash.File)}, Out: out, Server: server, Time: 10 * time.Minute})
 				for !r.over.Load() && !slices.ContainsFunc(r.findings.List(), wanted) {
 					time.Sleep(time.Second)
