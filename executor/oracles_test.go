@@ -73,6 +73,13 @@ func TestAPanicThatLosesARequestNeedsNoTimeout(t *testing.T) {
 	}
 }
 
+func TestALostRequestIsAPanicAfterAnInvalidOneToo(t *testing.T) {
+	got := mustRun(t, open(t, Options{}).Replay, editing("LOST", about("textDocument/documentSymbol", "closed.txt"), hover(0)))
+	if got.Outcome != Panic || len(got.Failures()) != 1 {
+		t.Errorf("got %s, %q", got.Outcome, got.Signature)
+	}
+}
+
 func TestWhatIsNoFinding(t *testing.T) {
 	pastEnd := hover(0)
 	pastEnd.Params.(object)["position"] = testcase.Place{Path: "a.txt", Fault: testcase.PastEnd}

@@ -137,8 +137,10 @@ func (p *play) ignored(cause error) bool {
 	if _, excused := p.excuse(oldest); oldest.done || excused || oldest.method == protocol.MethodWorkspaceDiagnostic {
 		return true
 	}
-	// A thread that has died with the request is the better finding.
+	// A thread that has died with the request is the better finding, and no other
+	// request's excuse covers it.
 	before := len(p.faults)
+	p.excused = false
 	if p.collectPanics(true); len(p.faults) == before {
 		p.miscounted(oldest, "is never answered", transcript.Evidence{ID: oldest.id})
 	} else if f := &p.faults[before]; f.Step < 0 {
