@@ -21,6 +21,8 @@ func readLua(lines []string, at int, _ []string) (trace, bool) {
 			// Lua names a function by the variable that its caller used, so the line is surer.
 			f.name, f.skip = scriptName(f, ""), f.Line == 0 || luaReporter.MatchString(f.File)
 			t.frames = append(t.frames, f)
+		} else if strings.Contains(line, "(skipping ") {
+			t.elided = len(t.frames)
 		} else if line[0] != '\t' && line[0] != ' ' {
 			break
 		}
@@ -33,6 +35,10 @@ func readLua(lines []string, at int, _ []string) (trace, bool) {
 	}
 	if t.what = cmp.Or(t.what, "error"); strings.Contains(t.what, overflow) {
 		t.what = overflow
+		// Only ten frames show the recursion, too few for one line to come twice.
+		for i, f := range t.frames {
+			t.frames[i].name = scriptName(f, f.Function)
+		}
 	}
 	return t, len(own(t.frames)) > 0
 }
