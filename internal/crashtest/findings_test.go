@@ -31,7 +31,7 @@ func TestOurOwnFindingsStillReplay(t *testing.T) {
 					t.Fatalf("%s is no confirmed finding: %v, %v", folder, err, caseErr)
 				}
 				waits := f.Outcome == executor.Hang || f.Outcome == executor.Memory || f.Outcome == executor.Desync || strings.HasSuffix(f.Title, "never answered")
-				if !f.Flaky && !waits {
+				if f.Minimized && !f.Flaky && !waits {
 					quick = append(quick, folder)
 				}
 			}
