@@ -59,8 +59,8 @@ func costsProcess(result *executor.Result) bool { return result.Outcome.Fatal() 
 // judgeAll judges each failure of a mutant, which was made from a text and began
 // at some time, and learns to steer around one that costs a process.
 func (w *worker) judgeAll(ctx context.Context, m *mutate.Mutant, from string, result *executor.Result, started time.Time) error {
-	took := time.Since(started)
-	if !costsProcess(result) {
+	took, costly := time.Since(started), costsProcess(result)
+	if !costly {
 		w.hazards.Acquit(from, m.Text)
 	}
 	for _, failure := range result.Failures() {
@@ -68,7 +68,7 @@ func (w *worker) judgeAll(ctx context.Context, m *mutate.Mutant, from string, re
 		if err != nil {
 			return err
 		}
-		if !costsProcess(result) || m.Text == "" {
+		if !costly || m.Text == "" {
 			continue
 		}
 		if w.restarting = repeat; repeat {

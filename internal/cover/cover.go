@@ -164,14 +164,13 @@ func reduce(ctx context.Context, target *executor.Target, p pass, opts Options) 
 			return 0, err
 		}
 	}
-	folder, names := testcase.NewFolder(opts.Out), casename.Namer{}
 	for _, c := range p.cases {
 		if len(c.Origin.Command) == 0 {
 			c.Origin.Command = opts.Server.Command
 		}
-		if err := folder.Save(names.Name(c)+".json", c); err != nil {
-			return 0, fmt.Errorf("cannot write the corpus: %w", err)
-		}
+	}
+	if _, err := casename.Saver(opts.Out)(p.cases); err != nil {
+		return 0, fmt.Errorf("cannot write the corpus: %w", err)
 	}
 	return len(p.cases), nil
 }

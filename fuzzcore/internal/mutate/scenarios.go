@@ -63,7 +63,7 @@ func livingScenarios() []scenario {
 		{name: "other file", share: 1.5, disturbs: true, play: otherFile},
 		{name: "save and reopen", share: 0.5, disturbs: true, play: saveAndReopen},
 		{name: "create, rename, delete", share: 1, disturbs: true, play: fileOperation},
-		{name: "configuration", share: 1.5, disturbs: true, play: reconfigure, round: variants},
+		{name: "configuration", share: 1.5, disturbs: true, play: reconfigure, round: variantCount},
 		{name: "profile", share: 1, disturbs: true, play: varyProfile},
 	}
 }

@@ -48,7 +48,7 @@ func reconfigure(d *draft) bool {
 	return d.finish()
 }
 
-func variants(m *Mutator, _ *syntax.Language) int { return len(m.Preset.Variants) }
+func variantCount(m *Mutator, _ *syntax.Language) int { return len(m.Preset.Variants) }
 
 func (d *draft) changeSettings(settings map[string]any) bool {
 	d.ask(requestsPerChange / 3)

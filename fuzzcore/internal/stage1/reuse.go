@@ -2,6 +2,7 @@ package stage1
 
 import (
 	"iter"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -54,7 +55,8 @@ func (s *Source) donors(r *rand.Rand, i int) iter.Seq[int] {
 		if r.IntN(3) > 0 {
 			around = s.ancestor(r, s.Tree.Nodes[i].Parent)
 		}
-		kinds := s.index().everywhere
+		// A map's own order would make the same seed give other mutants.
+		kinds := slices.SortedFunc(maps.Values(s.index().byKind), func(a, b []int) int { return a[0] - b[0] })
 		for _, k := range r.Perm(len(kinds))[:min(len(kinds), mostKinds)] {
 			first, _ := slices.BinarySearch(kinds[k], around)
 			end, _ := slices.BinarySearch(kinds[k], s.Tree.After(around))

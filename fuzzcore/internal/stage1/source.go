@@ -1,9 +1,7 @@
 package stage1
 
 import (
-	"maps"
 	"math/rand/v2"
-	"slices"
 	"strings"
 
 	"github.com/lspproxy/lspproxy/internal/grammar"
@@ -65,8 +63,6 @@ type index struct {
 	groups [][]int
 	// byKind holds named nodes to copy, those before From included.
 	byKind map[uint64][]int
-	// everywhere is the values of byKind, in the order of the text.
-	everywhere [][]int
 }
 
 func (s *Source) index() *index {
@@ -100,7 +96,6 @@ func (s *Source) index() *index {
 			x.nodes, x.groups[group] = append(x.nodes, i), append(x.groups[group], i)
 		}
 	}
-	x.everywhere = slices.SortedFunc(maps.Values(x.byKind), func(a, b []int) int { return a[0] - b[0] })
 	s.cached = x
 	return x
 }
