@@ -20,7 +20,7 @@ import (
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
-// Diagnostics can rightly never come, so they get a fraction of the hang limit.
+// Diagnostics can rightly never come, so an idle server gets a fraction of the hang limit.
 const diagnosticsPatience = 4
 
 // readiness is what a process has shown of its work in the background.
@@ -110,13 +110,19 @@ func (p *play) settle(name string) error {
 	return p.expect(func() bool { return doc.diagnosed >= doc.version })
 }
 
-// expect waits for a notification that the server does not owe.
+// expect waits for a notification that the server does not owe. One that is still
+// at work gets the whole limit, or its crash would be laid to a later case.
 func (p *play) expect(done func() bool) error {
-	err := p.conn.Await(p.ctx, p.limit/diagnosticsPatience, done)
-	if errors.Is(err, conn.ErrTimeout) {
-		return nil
+	for range diagnosticsPatience {
+		err := p.conn.Await(p.ctx, p.limit/diagnosticsPatience, done)
+		if !errors.Is(err, conn.ErrTimeout) {
+			return err
+		}
+		if errors.Is(err, conn.ErrIdle) {
+			break
+		}
 	}
-	return err
+	return nil
 }
 
 // reported returns the diagnostics in a barrier's result, or nil.

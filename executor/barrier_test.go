@@ -53,6 +53,14 @@ func TestACaseWaitsForTheWorkspaceToLoad(t *testing.T) {
 	}
 }
 
+func TestDiagnosticsAreAwaitedForAsLongAsTheServerWorks(t *testing.T) {
+	target := withPreset(t, Options{HangTimeout: 3 * testserver.LateBy}, preset.Preset{AwaitDiagnostics: true, Languages: []string{"go"}})
+	c := &testcase.Case{Files: []testcase.File{{Path: "a.go", Text: "OVERDUE"}}, Steps: []testcase.Step{{Op: testcase.OpOpen, Path: "a.go"}}}
+	if result := mustRun(t, target.Replay, c); result.Outcome != Crash {
+		t.Errorf("got %s, want the crash that came in place of diagnostics", result.Outcome)
+	}
+}
+
 func TestAPresetChoosesWhatReachesTheDisk(t *testing.T) {
 	target := withPreset(t, Options{}, preset.Preset{Workspace: map[string]string{"rc": "default"}, UnsafeFiles: []string{"hooks"}})
 	c := editing("", testcase.Step{Op: testcase.OpDisk, Path: "hooks/late", Text: "x"},

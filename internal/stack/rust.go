@@ -25,11 +25,12 @@ func readRust(lines []string, at int, match []string) (trace, bool) {
 	if rustEcho.MatchString(message) && slices.ContainsFunc(lines[max(0, at-maxReport):at], isPanic) {
 		return trace{}, false
 	}
-	message, _, _ = strings.Cut(message, ": ")
+	message, _, _ = strings.Cut(strings.TrimPrefix(message, "internal error: "), ": ")
 	// The message's place is there with or without RUST_BACKTRACE.
 	t := trace{what: cmp.Or(summary(message), "panic"), place: shortPath(match[2]), exact: !rustLibrary.MatchString(match[2])}
 	for _, line := range from(lines, at+1) {
-		if isPanic(line) {
+		// salsa numbers its queries as if they were frames, with values from the input.
+		if isPanic(line) || strings.HasPrefix(line, "query stack") {
 			break
 		}
 		if m := rustFrame.FindStringSubmatch(line); m != nil {

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/debug"
 	"strings"
 	"time"
@@ -17,6 +18,9 @@ type fault struct {
 	word, method string
 	strike       func(s *server, id json.RawMessage)
 }
+
+// LateBy is how long the server works on a text with OVERDUE.
+const LateBy = 1200 * time.Millisecond
 
 const hover = "textDocument/hover"
 
@@ -68,6 +72,13 @@ func (s *server) spin(json.RawMessage) {
 	for s.documents != nil {
 		s.armed = !s.armed
 	}
+}
+
+func panicLate() {
+	for started := time.Now(); time.Since(started) < LateBy; {
+		runtime.Gosched()
+	}
+	panic("cannot analyse")
 }
 
 func (s *server) hog(json.RawMessage) {

@@ -3,9 +3,9 @@
 //
 // Words in a document trigger the faults. LOADCRASH panics as the text arrives.
 // FIRE does so once an earlier text has held ARM, ONCE in only one process, and
-// FLAKY in every other, unless the server has the argument --fixed. In
-// a text with DRIFT, incremental edits are dropped. The
-// faults of requests are in a table.
+// FLAKY in every other, unless the server has the argument --fixed. OVERDUE panics
+// after some work in the background, in place of its diagnostics. In a text with
+// DRIFT, incremental edits are dropped. The faults of requests are in a table.
 //
 // It counts positions by itself, so that it can check the executor's.
 package testserver
@@ -140,6 +140,10 @@ func (s *server) load(p params, text string) {
 	s.documents[p.TextDocument.URI] = text
 	if !slices.Contains(os.Args, "--fixed") && s.loadFails(text) {
 		panic("cannot load")
+	}
+	if strings.Contains(text, "OVERDUE") {
+		go panicLate()
+		return
 	}
 	s.armed = s.armed || strings.Contains(text, "ARM")
 	diagnostics := []any{}

@@ -122,7 +122,7 @@ func (l *Lab) Conclude(ctx context.Context, m Minimized) (Evidence, error) {
 	if err != nil || e.Result == nil {
 		return e, err
 	}
-	if e.Minimized = m.Finished; !m.Finished {
+	if e.Minimized = m.Finished && !m.elusive; !e.Minimized {
 		runs = 1
 	}
 	return l.Measure(ctx, e, runs)

@@ -21,6 +21,8 @@ type Minimized struct {
 	// Finished is false if time ran out first.
 	Finished bool
 
+	// elusive is set if the case did not fail again, so that nothing was tried.
+	elusive  bool
 	plan     plan
 	progress func(*testcase.Case)
 }
@@ -41,7 +43,8 @@ func (m Minimized) Resume(ctx context.Context, opts executor.Options) (Minimized
 	t := &trial{opts: opts, best: m, plan: m.plan}
 	defer t.close()
 	recurs, err := t.open(ctx)
-	t.best.Finished = err == nil && !recurs
+	t.best.elusive = err == nil && !recurs
+	t.best.Finished = t.best.elusive
 	for err == nil && !t.best.Finished && ctx.Err() == nil {
 		err = t.search(ctx)
 	}

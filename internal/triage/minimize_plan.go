@@ -85,6 +85,9 @@ func (t *trial) calibrate(ctx context.Context) (recurs bool, err error) {
 		case hits == 0 && !t.compare && slices.ContainsFunc(t.best.Case.Steps, isEdit):
 			t.compare = true // The oracle's own questions may be what the server fails on.
 			err = t.openQuick(ctx)
+		case hits == 0 && misses > 0 && t.limit < t.fullLimit():
+			t.limit, misses = t.fullLimit(), 0 // It may come late, from work in the background.
+			err = t.openQuick(ctx)
 		default:
 			misses++
 		}

@@ -25,9 +25,6 @@ const (
 	maxBacklog = 16 << 20
 	// A server that writes this much text between two messages is not logging.
 	maxStray = 1 << 20
-	// patienceFactor bounds the wait for a server that is working but, on a busy
-	// machine, has not had its limit's worth of processor time.
-	patienceFactor = 6
 )
 
 var (
@@ -188,38 +185,13 @@ func (c *Conn) Await(ctx context.Context, limit time.Duration, done func() bool)
 				return ErrGarbled
 			}
 		case <-c.timer.C:
-			if err := watch.stalled(c.process.CPU(), limit); err != nil {
+			if err := watch.stalled(c.process.CPU(), limit, c.process.Runnable()); err != nil {
 				return err
 			}
 			c.timer.Reset(limit / checksPerLimit)
 		case <-ctx.Done():
 			return ctx.Err()
 		}
-	}
-	return nil
-}
-
-const checksPerLimit = 8
-
-// A stallWatch tells a server that hangs from one that waits for a processor.
-type stallWatch struct {
-	checks      int
-	first, last time.Duration
-}
-
-func (w *stallWatch) stalled(cpu, limit time.Duration) error {
-	interval := limit / checksPerLimit
-	if w.checks++; w.checks == 1 {
-		w.first = cpu
-	}
-	idle := cpu-w.last < interval/20
-	w.last = cpu
-	spent := cpu-w.first+interval >= limit*9/10
-	switch {
-	case w.checks >= checksPerLimit && idle:
-		return ErrIdle
-	case w.checks >= checksPerLimit && spent, w.checks >= checksPerLimit*patienceFactor:
-		return ErrTimeout
 	}
 	return nil
 }

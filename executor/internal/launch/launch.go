@@ -183,6 +183,10 @@ func (p *Process) Abort() {
 // It never decreases, and stays valid after the server ends.
 func (p *Process) CPU() time.Duration { return p.cpu() }
 
+// Runnable reports whether a thread of the server or its children wants a processor
+// or waits for the disk. Without procfs it is false.
+func (p *Process) Runnable() bool { return !p.ended() && p.runnable() }
+
 // Maps returns the server's memory map in the format of /proc/PID/maps. After
 // the server ends it is the map last seen, and without procfs it is empty.
 func (p *Process) Maps() string { return p.maps() }

@@ -46,6 +46,8 @@ func (p *Process) cpu() time.Duration {
 	return p.sys.cmd.ProcessState.UserTime() + p.sys.cmd.ProcessState.SystemTime()
 }
 
+func (p *Process) runnable() bool { return false }
+
 func (p *Process) maps() string { return "" }
 
 func (p *Process) serving() int { return p.sys.pid }

@@ -3,6 +3,7 @@ package launch
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -52,15 +53,24 @@ func threads(pid int) []int { return listIDs(fmt.Sprintf("/proc/%d/task", pid)) 
 
 // Places in the result of stat.
 const (
+	statState        = 0
 	statParent       = 1
 	statReapedUser   = 13
 	statReapedSystem = 14
 )
 
 // stat returns the fields of /proc/PID/stat that follow the program's name.
-func stat(pid int) []string {
-	text := readProc("%d/stat", pid)
+func stat(pid int) []string { return statFields(readProc("%d/stat", pid)) }
+
+func statFields(text string) []string {
 	return strings.Fields(text[strings.LastIndexByte(text, ')')+1:])
+}
+
+func hasRunnableThread(pid int) bool {
+	return slices.ContainsFunc(threads(pid), func(tid int) bool {
+		fields := statFields(readProc("%d/task/%d/stat", pid, tid))
+		return len(fields) > statState && (fields[statState] == "R" || fields[statState] == "D")
+	})
 }
 
 func children(pid int) []int {

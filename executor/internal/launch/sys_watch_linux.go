@@ -92,6 +92,12 @@ func (p *Process) cpu() time.Duration {
 	return p.sys.cpu
 }
 
+func (p *Process) runnable() bool {
+	p.sys.mu.Lock()
+	defer p.sys.mu.Unlock()
+	return slices.ContainsFunc(p.sys.tree, hasRunnableThread)
+}
+
 func (p *Process) maps() string {
 	p.sys.mu.Lock()
 	defer p.sys.mu.Unlock()
