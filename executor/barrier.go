@@ -16,6 +16,7 @@ import (
 	"github.com/lspproxy/lspproxy/internal/preset"
 	"github.com/lspproxy/lspproxy/internal/profile"
 	"github.com/lspproxy/lspproxy/internal/syntax"
+	"github.com/lspproxy/lspproxy/internal/transcript"
 	"github.com/lspproxy/lspproxy/internal/workspace"
 	"github.com/lspproxy/lspproxy/testcase"
 )
@@ -49,6 +50,7 @@ func (s *server) awaitWorkspace(ctx context.Context) error {
 	if s.target.preset.Status == "" {
 		return nil
 	}
+	s.notes.Note(transcript.Event{Expect: &transcript.Notice{Method: s.target.preset.Status, Flag: s.target.preset.Idle}})
 	if err := s.conn.Await(ctx, startTimeout, func() bool { return s.idle }); err != nil && !errors.Is(err, conn.ErrTimeout) {
 		return s.startError(err)
 	}
@@ -93,7 +95,7 @@ func (p *play) settle(name string) error {
 		return nil
 	}
 	if p.target.preset.Indexed != "" && p.serves(name) {
-		if err := p.expect(func() bool { return doc.indexed >= doc.version }); err != nil {
+		if err := p.expect(p.target.preset.Indexed, name, func() bool { return doc.indexed >= doc.version }); err != nil {
 			return err
 		}
 	}
@@ -107,12 +109,13 @@ func (p *play) settle(name string) error {
 	if !p.target.preset.AwaitDiagnostics || !p.serves(name) {
 		return nil
 	}
-	return p.expect(func() bool { return doc.diagnosed >= doc.version })
+	return p.expect(published, name, func() bool { return doc.diagnosed >= doc.version })
 }
 
 // expect waits for a notification that the server does not owe. One that is still
 // at work gets the whole limit, or its crash would be laid to a later case.
-func (p *play) expect(done func() bool) error {
+func (p *play) expect(method, document string, done func() bool) error {
+	p.notes.Note(transcript.Event{Expect: &transcript.Notice{Method: method, About: p.scratch.uri(document)}})
 	for range diagnosticsPatience {
 		err := p.conn.Await(p.ctx, p.limit/diagnosticsPatience, done)
 		if !errors.Is(err, conn.ErrTimeout) {

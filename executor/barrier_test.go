@@ -12,6 +12,7 @@ import (
 	"github.com/lspproxy/lspproxy/internal/realtool"
 	"github.com/lspproxy/lspproxy/internal/syntax"
 	"github.com/lspproxy/lspproxy/internal/testserver"
+	"github.com/lspproxy/lspproxy/internal/transcript"
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
@@ -50,6 +51,13 @@ func TestACaseWaitsForTheWorkspaceToLoad(t *testing.T) {
 	target := withPreset(t, Options{Command: command}, preset.Preset{Status: "test/status", Idle: "idle"})
 	if got := replyTo[string](t, mustRun(t, target.Replay, editing("", about("test/disk", "loaded"))), 0); got != "yes" {
 		t.Errorf("the first request came before the workspace was loaded: %q", got)
+	}
+	ctx, written := transcript.Start(t.Context())
+	if _, err := target.Replay(ctx, editing("")); err != nil {
+		t.Fatal(err)
+	}
+	if !slices.ContainsFunc(written.Runs[0].Events, func(e transcript.Event) bool { return e.Expect != nil && e.Expect.Flag == "idle" }) {
+		t.Error("a reproducer would not wait")
 	}
 }
 

@@ -73,6 +73,13 @@ func TestAPanicThatLosesARequestNeedsNoTimeout(t *testing.T) {
 	}
 }
 
+func TestAPanicIsQuotedFromTheLogIfOnlyThatSaysWhere(t *testing.T) {
+	got := mustRun(t, open(t, Options{}).Replay, editing("LOGGED", hover(0)))
+	if !strings.Contains(got.Detail, "its log say:\n\nrequest handler panicked: no type\nthread 'worker' panicked at src/hover.rs:9:1") {
+		t.Errorf("got %s", got.Detail)
+	}
+}
+
 func TestALostRequestIsAPanicAfterAnInvalidOneToo(t *testing.T) {
 	got := mustRun(t, open(t, Options{}).Replay, editing("LOST", about("textDocument/documentSymbol", "closed.txt"), hover(0)))
 	if got.Outcome != Panic || len(got.Failures()) != 1 {

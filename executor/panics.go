@@ -11,6 +11,8 @@ import (
 	"github.com/lspproxy/lspproxy/internal/transcript"
 )
 
+const keepsRunning = "The server keeps running, but "
+
 // panicLine returns the line of a server's message that tells of a panic.
 func (s *server) panicLine(message string, params []byte) (string, bool) {
 	if !s.watches(Panic) {
@@ -67,21 +69,29 @@ func (p *play) recovered(c *call, texts []string) {
 	line, _ := p.panicLine(texts[0], c.params)
 	gist := fmt.Sprintf("%.120s", oracle.Gist(strings.ReplaceAll(line, c.method, "")))
 	f := Failure{Signature: gist, Title: fmt.Sprintf("%.120s", p.scratch.hide(line)), Step: c.Step}
+	located := texts[0]
 	for _, text := range texts {
 		if report, ok := p.target.stacks.Parse(text, ""); ok && report.Signature != "" {
 			f.Signature, f.Title, f.Stack, f.StackHash = report.Signature, report.Title, report.Stack(), report.Hash
+			located = text
 			break
 		}
 	}
 	f.Signature, f.Title = "recovered "+f.Signature, "recovered: "+f.Title
-	where := "its log"
-	if c.method != "" {
-		where = "its reply to " + c.method
+	says := "its log says:\n\n" + p.fromPanic(texts[0])
+	if reply := fmt.Sprintf("%.*s", 4*maxQuote, texts[0]); c.method != "" && located != texts[0] && f.Stack == "" {
+		says = fmt.Sprintf("its reply to %s and its log say:\n\n%s\n%s", c.method, reply, p.fromPanic(located))
+	} else if c.method != "" {
+		says = fmt.Sprintf("its reply to %s says:\n\n%s", c.method, reply)
 	}
-	quote := texts[0]
-	if before, _, _ := strings.Cut(quote, line); c.method == "" {
-		quote = strings.TrimLeft(quote[max(0, strings.LastIndex(before, "\n\n")):], "\n") // Earlier paragraphs are other news.
-	}
-	f.Detail = p.scratch.hide(fmt.Sprintf("The server keeps running, but %s says:\n\n%.*s", where, 4*maxQuote, quote))
-	p.addFault(fault{outcome: Panic, Failure: f, evidence: transcript.Evidence{ID: c.id, Quote: oracle.Constant(line)}})
+	says = p.scratch.hide(says)
+	f.Detail = keepsRunning + says
+	p.addFault(fault{outcome: Panic, Failure: f, says: says, evidence: transcript.Evidence{ID: c.id, Quote: oracle.Constant(line)}})
+}
+
+// fromPanic returns a log from the paragraph that tells of a panic. Earlier ones are other news.
+func (p *play) fromPanic(log string) string {
+	line, _ := p.panicLine(log, nil)
+	before, _, _ := strings.Cut(log, line)
+	return fmt.Sprintf("%.*s", 4*maxQuote, strings.TrimLeft(log[max(0, strings.LastIndex(before, "\n\n")):], "\n"))
 }

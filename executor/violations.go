@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"strconv"
-	"strings"
 
 	"go.lsp.dev/protocol"
 
@@ -144,7 +143,7 @@ func (p *play) ignored(cause error) bool {
 	if p.collectPanics(true); len(p.faults) == before {
 		p.miscounted(oldest, "is never answered", transcript.Evidence{ID: oldest.id})
 	} else if f := &p.faults[before]; f.Step < 0 {
-		f.Step, f.Detail = oldest.Step, strings.Replace(f.Detail, "running, but", "running, but never answers "+oldest.method+", and", 1)
+		f.Step, f.Detail = oldest.Step, keepsRunning+"never answers "+oldest.method+", and "+f.says
 	}
 	return true
 }

@@ -48,6 +48,8 @@ type fault struct {
 	outcome Outcome
 	Failure
 	evidence transcript.Evidence
+	// says is the clause of a panic's Detail that quotes the server.
+	says string
 }
 
 func (s *server) watches(o Outcome) bool { return !slices.Contains(s.target.opts.NoOracles, o) }

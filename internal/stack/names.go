@@ -28,7 +28,14 @@ var variable = regexp.MustCompile(`"[^"]*"|\B'[^']*'|\S*/\S+|\b(0x[0-9a-f]+|\d+)
 func summary(message string) string {
 	message = variable.ReplaceAllString(message, "_")
 	runes := []rune(strings.Join(strings.Fields(message), " "))
-	return strings.TrimSpace(string(runes[:min(len(runes), maxSummary)]))
+	if len(runes) <= maxSummary {
+		return string(runes)
+	}
+	short := string(runes[:maxSummary+1])
+	if space := strings.LastIndexByte(short, ' '); space > maxSummary/2 {
+		short = short[:space]
+	}
+	return short + "…"
 }
 
 // printable makes text from a log safe to show on one line of a terminal.

@@ -28,10 +28,17 @@ func readRust(lines []string, at int, match []string) (trace, bool) {
 	message, _, _ = strings.Cut(strings.TrimPrefix(message, "internal error: "), ": ")
 	// The message's place is there with or without RUST_BACKTRACE.
 	t := trace{what: cmp.Or(summary(message), "panic"), place: shortPath(match[2]), exact: !rustLibrary.MatchString(match[2])}
+	otherList := false
 	for _, line := range from(lines, at+1) {
-		// salsa numbers its queries as if they were frames, with values from the input.
-		if isPanic(line) || strings.HasPrefix(line, "query stack") {
+		if isPanic(line) {
 			break
+		}
+		// Panic hooks number queries and context as if they were frames, each list under its heading.
+		if strings.HasSuffix(line, ":") && !strings.HasPrefix(line, " ") {
+			otherList = !strings.HasSuffix(strings.ToLower(line), "backtrace:")
+		}
+		if otherList {
+			continue
 		}
 		if m := rustFrame.FindStringSubmatch(line); m != nil {
 			name := plainName(m[1])

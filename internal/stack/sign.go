@@ -82,7 +82,7 @@ func (t trace) crash() Report {
 	}
 	if len(frames) == 0 {
 		signature := cmp.Or(t.place, t.what)
-		return t.report(t.place, signature, []string{signature})
+		return t.report(base(t.place), signature, []string{signature})
 	}
 	n := 1
 	for n < len(frames) && n <= maxAccessors && frames[n-1].isAccessor() {
@@ -94,7 +94,7 @@ func (t trace) crash() Report {
 		return t.report(where, where, top)
 	}
 	if frames[0].name == "" {
-		where = t.place
+		where = base(t.place)
 	}
 	return t.report(where, cmp.Or(t.place, t.what), top)
 }

@@ -46,6 +46,10 @@ func faults() []fault {
 		{"LOST", hover, func(*server, json.RawMessage) {
 			fmt.Fprintln(os.Stderr, "an earlier warning\n\nthread 'worker' panicked at src/hover.rs:7:1:\nno node")
 		}},
+		{"LOGGED", hover, func(_ *server, id json.RawMessage) {
+			fmt.Fprintln(os.Stderr, "an earlier warning\n\nthread 'worker' panicked at src/hover.rs:9:1:\nno type")
+			send(object{"id": id, "error": object{"code": -32603, "message": "request handler panicked: no type"}})
+		}},
 		{"THIRD", "textDocument/documentSymbol", gives([]any{object{"name": "on the third line", "kind": 12, "range": third, "selectionRange": third}})},
 		{"OVERLAP", "textDocument/formatting", gives([]any{edit, edit})},
 		{"TOKEN", "textDocument/semanticTokens/full", gives(object{"data": []int{9000, 0, 1, 0, 0}})},

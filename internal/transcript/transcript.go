@@ -25,17 +25,27 @@ type Run struct {
 	Buffer bool `json:"buffer"`
 }
 
-// An Event is one thing that the editor did. Exactly one of the first six is set.
+// An Event is one thing that the editor did. Exactly one of the first seven is set.
 type Event struct {
 	Send json.RawMessage `json:"send,omitempty"`
 	Raw  []byte          `json:"raw,omitempty"`
 	// Await is the id of a request whose reply had come by now.
 	Await int64 `json:"await,omitempty"`
+	Expect *Notice `json:"expect,omitempty"`
 	// Settings answer workspace/configuration from now on.
 	Settings json.RawMessage `json:"settings,omitempty"`
 	Delete   string          `json:"delete,omitempty"`
 	Write    string          `json:"write,omitempty"`
 	Text     string          `json:"text,omitempty"`
+}
+
+// A Notice is a notification that the editor waited for, though it need not come.
+type Notice struct {
+	Method string `json:"method"`
+	// About is the URI of a document, since whose last change it must have come.
+	// Without one, Flag is a member of its parameters that must be true.
+	About string `json:"about,omitempty"`
+	Flag  string `json:"flag,omitempty"`
 }
 
 // Evidence is what shows a fault. With no field set, a request gets no reply.

@@ -22,6 +22,7 @@ import threading
 import time
 from pathlib import Path
 from typing import IO, Any, Callable, TypedDict
+from urllib.parse import unquote
 
 
 class Run(TypedDict):
@@ -63,6 +64,8 @@ class Editor:
         self.asked: set[int] = set()
         self.replies: dict[int, list[Any]] = {}
         self.diagnostics: dict[str, Any] = {}
+        self.notices: dict[str, set[str]] = {}  # by document, the methods heard since its last change
+        self.flags: dict[str, Any] = {}  # by method, the last parameters
         self.said = ""  # the end of what the server wrote where the fault should show
 
     def here(self, text: str) -> str:
@@ -116,6 +119,9 @@ class Editor:
 
     def receive(self, message: dict[str, Any]) -> None:
         method, params = message.get("method"), message.get("params") or {}
+        if method and isinstance(params, dict):
+            self.flags[method] = params
+            self.notices.setdefault(unquote(str(params.get("uri"))), set()).add(method)
         if method is None:
             self.replies.setdefault(message.get("id", 0), []).append(message.get("result"))
         elif method == "textDocument/publishDiagnostics":
@@ -158,8 +164,16 @@ class Editor:
         if not self.wait(lambda: ids <= self.replies.keys(), self.plan["seconds"] if self.replies else 60):
             raise FailureError("hang", f"no reply to request {min(ids - self.replies.keys())}")
 
+    def expect(self, method: str, about: str = "", flag: str = "") -> None:
+        if about:
+            self.wait(lambda: method in self.notices.get(unquote(self.here(about)), ()), self.plan["seconds"])
+        else:
+            self.wait(lambda: self.flags.get(method, {}).get(flag) is True, 60)
+
     def take(self, event: dict[str, Any]) -> None:
         if "send" in event:
+            if event["send"].get("method") in ("textDocument/didOpen", "textDocument/didChange"):
+                self.notices.pop(unquote(self.here(document(event["send"]))), None)
             self.send(event["send"])
             if "id" in event["send"]:
                 self.asked.add(event["send"]["id"])
@@ -167,6 +181,8 @@ class Editor:
             self.outbox.put(base64.b64decode(event["raw"]))
         elif "await" in event:
             self.await_replies({event["await"]})
+        elif "expect" in event:
+            self.expect(**event["expect"])
         elif "settings" in event:
             self.settings = event["settings"]
         elif "delete" in event:
@@ -179,7 +195,7 @@ class Editor:
     def feed(self) -> None:
         """Gives a fuzzing harness all messages at once, on its input and as a file."""
         for event in self.run["events"]:
-            if "await" not in event:
+            if "await" not in event and "expect" not in event:
                 self.take(event)
         path = self.root.parent / "input"
         path.write_bytes(b"".join(self.outbox.queue))
@@ -212,6 +228,13 @@ class Editor:
     def answer(self, request: int | None) -> str:
         value = self.replies[request][0] if request else self.diagnostics
         return canonical(value).replace(self.root.as_uri(), "").replace(str(self.root), "")
+
+
+def document(message: dict[str, Any]) -> str:
+    try:
+        return str(message["params"]["textDocument"]["uri"])
+    except (KeyError, TypeError):
+        return ""  # The fault may be in a malformed message.
 
 
 def canonical(value: Any) -> str:
