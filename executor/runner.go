@@ -14,7 +14,7 @@ const (
 	// liveServers lets a runner go back and forth between a few editors' profiles
 	// without restarting, at some hundred megabytes each.
 	liveServers = 3
-	// A warm process that takes suspicionFactor times the slowest case so far, and
+	// A process that takes suspicionFactor times the slowest case so far, and
 	// at least minSuspicion, is taken to hang. Replay has the last word.
 	suspicionFactor = 3
 	minSuspicion    = 2 * time.Second
@@ -58,10 +58,11 @@ func (r *Runner) Run(ctx context.Context, c *testcase.Case) (*Result, error) {
 		r.journal = Journal{[]journalEntry{{c: c}}}
 		return r.target.failedStart(ctx, err)
 	}
-	started, warm := time.Now(), len(s.journal) > 0
-	result, err := s.run(ctx, c, r.limit(warm), func(p *play) error { return r.inspect(p, c) })
+	// Without reuse, a cold start is what every case is measured against.
+	started, typical := time.Now(), len(s.journal) > 0 || r.target.opts.RestartEvery == 1
+	result, err := s.run(ctx, c, r.limit(typical), func(p *play) error { return r.inspect(p, c) })
 	r.journal, r.busy = Journal{s.journal}, r.busy+time.Since(started)
-	if warm && err == nil && !result.Outcome.Fatal() {
+	if typical && err == nil && !result.Outcome.Fatal() {
 		r.noteTime(min(result.CPU, time.Since(started)))
 	}
 	left := r.target.opts.RestartEvery - len(s.journal)
@@ -79,15 +80,12 @@ func (r *Runner) Run(ctx context.Context, c *testcase.Case) (*Result, error) {
 // noteTime lets the peak decay, so that one slow case does not slow every later hang.
 func (r *Runner) noteTime(took time.Duration) { r.slowest = max(took, r.slowest-r.slowest/256) }
 
-func (r *Runner) limit(warm bool) time.Duration {
+func (r *Runner) limit(typical bool) time.Duration {
 	hangTimeout := r.target.opts.HangTimeout
-	switch {
-	case warm:
-		return min(hangTimeout, max(minSuspicion, suspicionFactor*r.slowest))
-	case r.target.opts.RestartEvery == 1 && r.journal.Len() > 0:
-		return hangTimeout
+	if !typical || r.journal.Len() == 0 {
+		return hangTimeout * coldFactor
 	}
-	return hangTimeout * coldFactor
+	return min(hangTimeout, max(minSuspicion, suspicionFactor*r.slowest))
 }
 
 func (r *Runner) inspect(p *play, c *testcase.Case) error {

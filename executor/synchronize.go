@@ -61,7 +61,7 @@ func (p *play) contentChanges(step *testcase.Step, before, after string) []any {
 	}
 	changes := make([]any, len(step.Edits))
 	for i, e := range step.Edits {
-		e = e.Widen(before)
+		e = text.Widen(e, before)
 		changes[i] = map[string]any{"range": text.NewMapper(before, p.encoding).OffsetsRange(e.Start, e.End), "text": e.Text}
 		before = e.Apply(before)
 	}

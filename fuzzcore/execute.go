@@ -104,13 +104,16 @@ func (w *worker) keep(c *testcase.Case, result *executor.Result, record corpus.R
 	if err := w.store.Add(c, record); err != nil {
 		return fmt.Errorf("cannot save the corpus: %w", err)
 	}
-	if w.mutates(record) {
-		w.schedule.Add(record)
-	}
+	w.enter(record)
 	return nil
 }
 
-// mutates reports whether a record's case goes into the schedule.
-func (c *campaign) mutates(r corpus.Record) bool {
-	return r.Kept && (r.Seed || !c.engine.Strategy.Unguided)
+// enter puts a record's case into the schedule, if it is to be mutated.
+func (c *campaign) enter(r corpus.Record) {
+	if c.engine.Strategy.Unguided {
+		r.Kept, r.Features = r.Kept && r.Seed, nil
+	}
+	if r.Kept {
+		c.schedule.Add(r)
+	}
 }

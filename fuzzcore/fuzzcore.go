@@ -123,6 +123,7 @@ func (o *Options) check() (config mutate.Config, err error) {
 	if config.Strategy.FreshProcess {
 		o.Server.RestartEvery = cmp.Or(o.Server.RestartEvery, 1)
 	}
+	config.Strategy.FreshProcess = o.Server.RestartEvery == 1
 	config.Mix, err = mutate.Mix{Havoc: o.Havoc, Operators: o.Operators, Splice: o.Splice}.Check()
 	return config, err
 }

@@ -82,6 +82,9 @@ func (w *worker) confirm(ctx context.Context, s suspect) (e triage.Evidence, err
 	late, release := triage.Overtime(w.patient, ctx, extra)
 	defer release()
 	if e, err = w.lab.Confirm(late, s.journal, s.seen); err != nil {
+		if late.Err() == nil {
+			w.log.Warn("cannot confirm a failure: " + err.Error())
+		}
 		e, err = triage.Evidence{}, w.postpone(s)
 	}
 	w.mu.Lock()

@@ -15,14 +15,17 @@ func TestAMarkedSeedRunsFirst(t *testing.T) {
 	}
 	c.Origin.Marked = true
 	opts.Paths[4], opts.Cases, opts.Jobs = saved(t, c), 2, 1
-	status, _ := mustRun(t, opts)
-	store, _, err := corpus.Open(opts.Out)
-	if err != nil {
-		t.Fatal(err)
-	}
-	defer store.Close()
-	records, err := store.OpenLog(status.Coverage.Mode + " " + status.Coverage.Build)
-	if err != nil || len(records) != 2 || !records[0].Marked || records[1].Marked {
-		t.Errorf("the log has %+v: %v", records, err)
+	// The second run is as if on another build: it has the corpus, and no log.
+	for range 2 {
+		status, _ := mustRun(t, opts)
+		store, _, err := corpus.Open(opts.Out)
+		if err != nil {
+			t.Fatal(err)
+		}
+		records, err := store.OpenLog(status.Coverage.Mode + " " + status.Coverage.Build)
+		if store.Close(); err != nil || len(records) != 2 || !records[0].Marked || records[1].Marked {
+			t.Fatalf("the log has %+v: %v", records, err)
+		}
+		opts.Server.Coverage = "none"
 	}
 }

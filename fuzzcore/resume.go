@@ -36,17 +36,18 @@ func (c *campaign) resume(inputs []*testcase.Case, saved []string) error {
 			c.status.Coverage.Seeds += len(r.Features)
 		}
 		_, exists := slices.BinarySearch(saved, r.Hash)
-		if c.mutates(r) && exists && !ran[r.Hash] {
-			c.schedule.Add(r)
+		if exists && !ran[r.Hash] {
+			c.enter(r)
 		}
 		ran[r.Hash] = !r.Kept || exists
 	}
-	for _, hash := range saved {
-		c.queue(nil, hash, ran)
-	}
+	// The inputs come first, because their saved copies have no marks and no editor.
 	names := casename.Namer{}
 	for _, in := range inputs {
 		c.queue(in, names.Name(in), ran)
+	}
+	for _, hash := range saved {
+		c.queue(nil, hash, ran)
 	}
 	if c.opts.takesIn() {
 		c.intake = newIntake(ran, c.seeds)

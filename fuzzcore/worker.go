@@ -49,7 +49,7 @@ type worker struct {
 func (c *campaign) newWorker(patient context.Context, r *rand.Rand) *worker {
 	w := &worker{campaign: c, patient: patient, r: r, parser: syntax.NewParser(), runner: c.target.NewRunner(), names: casename.Namer{}}
 	w.mutator = c.engine.NewMutator(r, w.parser, func() *testcase.Case { return cmp.Or(w.load(c.schedule.Any(r)), w.parent) })
-	w.cursor = c.schedule.NewCursor(c.opts.Server.RestartEvery == 1, c.engine.Strategy.Adapts())
+	w.cursor = c.schedule.NewCursor(c.engine.Strategy.FreshProcess, c.engine.Strategy.Adapts())
 	return w
 }
 
@@ -176,8 +176,8 @@ func (w *worker) runMutant(ctx context.Context, entry *corpus.Entry, parent *mut
 			result.Features, survived = append(result.Features, again.Features...), !again.Outcome.Fatal()
 			worth, record.Unstable = worth-record.Unstable, record.Unstable+len(again.Features)
 		}
-		if !survived {
-			_, _, err = w.judge(ctx, suspect{w.runner.Journal(), again})
+		if again != nil && err == nil {
+			err = w.judgeAll(ctx, &mutate.Mutant{Case: m.Case}, "", again, started)
 		}
 	}
 	stable := *result

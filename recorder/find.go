@@ -39,7 +39,7 @@ func IsSession(path string) bool {
 	r, err := Open(path)
 	if err != nil {
 		var unreadable *fs.PathError
-		return !errors.Is(err, ErrNotSession) && !errors.As(err, &unreadable)
+		return !errors.Is(err, errNotSession) && !errors.As(err, &unreadable)
 	}
 	r.Close()
 	return true

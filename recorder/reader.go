@@ -27,8 +27,8 @@ const (
 	maxWarnings = 10
 )
 
-// ErrNotSession is the cause when a file does not begin with a session header.
-var ErrNotSession = errors.New("not an lspproxy session")
+// errNotSession is the cause when a file does not begin with a session header.
+var errNotSession = errors.New("not an lspproxy session")
 
 var errLongLine = errors.New("the line is too long")
 
@@ -69,7 +69,7 @@ func (r *Reader) readHeader() error {
 	if gunzip.IsCompressed(r.in) {
 		content, err := gunzip.NewReader(r.in)
 		if err != nil {
-			return fmt.Errorf("%w: its compression is damaged: %w", ErrNotSession, err)
+			return fmt.Errorf("%w: its compression is damaged: %w", errNotSession, err)
 		}
 		r.in = bufio.NewReaderSize(content, r.in.Size())
 	}
@@ -81,7 +81,7 @@ func (r *Reader) readHeader() error {
 	err = json.Unmarshal(bytes.TrimPrefix(line, []byte("\ufeff")), &h)
 	switch {
 	case h.Format != formatName:
-		return fmt.Errorf("%w: record one with lspproxy -- SERVER", ErrNotSession)
+		return fmt.Errorf("%w: record one with lspproxy -- SERVER", errNotSession)
 	case h.Version > formatVersion:
 		return fmt.Errorf("the session has format version %d and this lspproxy reads up to %d: upgrade lspproxy", h.Version, formatVersion)
 	case err != nil || h.Version < 1:

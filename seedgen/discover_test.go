@@ -37,19 +37,19 @@ func TestDiscovery(t *testing.T) {
 		read        read
 		paths, want string
 	}{
-		{Seeds, ".", "1.jsonl case.c(source) copied/case.json made.json"},
+		{Seeds, ".", "1.jsonl case.c copied/case.json made.json"},
 		{Whole, "1.jsonl deep deep/2.jsonl", "1.jsonl deep/2.jsonl"},
 		{Seeds, "out", "out/corpus/1.json out/findings/bug"},
 		{Whole, "out", "out/findings/bug"},
 		{Whole, "out/findings/bug", "out/findings/bug"},
 		{Whole, "out/corpus", "out/corpus/1.json"},
-		{Seeds, "zig notes.md .hidden", "zig/a.zig(source) notes.md(source) .hidden/3.jsonl"},
+		{Seeds, "zig notes.md .hidden", "zig/a.zig notes.md .hidden/3.jsonl"},
 	} {
 		t.Chdir(dir)
 		inputs, err := test.read(t.Context(), strings.Fields(test.paths), nil)
 		var got []string
 		for _, in := range inputs {
-			got = append(got, filepath.ToSlash(in.Path)+map[bool]string{false: "(source)"}[in.Recorded])
+			got = append(got, filepath.ToSlash(in.Path))
 		}
 		equal(t, "error", err, nil)
 		equal(t, test.paths, strings.Join(got, " "), test.want)

@@ -19,10 +19,8 @@ import (
 
 // An Input is the cases that came from one file or finding.
 type Input struct {
-	Path string
-	// Recorded is set for a session or a case, and not for a plain source file.
-	Recorded bool
-	Cases    []*testcase.Case
+	Path  string
+	Cases []*testcase.Case
 }
 
 // Seeds reads sessions, case files, source files and folders of any of them.
@@ -68,7 +66,7 @@ func (l *loader) readEpisodes(ctx context.Context, path string) error {
 }
 
 func (l *loader) emitEpisodes(path string, cut *cutter) {
-	in := Input{Path: path, Recorded: true}
+	in := Input{Path: path}
 	for _, episode := range cut.take() {
 		if err := episode.Validate(); err != nil {
 			l.log.Warn(fmt.Sprintf("%s: skipped an episode: %v", path, err))
@@ -92,7 +90,7 @@ func (l *loader) readWhole(ctx context.Context, path string) error {
 	if err := c.Validate(); err != nil {
 		return fmt.Errorf("%s does not make one case: %w: cut it up with lspproxy seeds", path, err)
 	}
-	l.emit(Input{Path: path, Recorded: true, Cases: []*testcase.Case{c}})
+	l.emit(Input{Path: path, Cases: []*testcase.Case{c}})
 	return nil
 }
 
@@ -127,7 +125,7 @@ func (l *loader) readCase(path, reportAs string) error {
 		return errOtherKind
 	}
 	if err == nil {
-		l.emit(Input{Path: reportAs, Recorded: true, Cases: []*testcase.Case{c}})
+		l.emit(Input{Path: reportAs, Cases: []*testcase.Case{c}})
 	}
 	return err
 }

@@ -1,6 +1,10 @@
 package testcase
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/lspproxy/lspproxy/internal/text"
+)
 
 // EditFile changes the text that a file has before the first step.
 func (c *Case) EditFile(path string, e Edit) {
@@ -85,7 +89,7 @@ func (s shift) offset(old int) int {
 // new text survives unless the edit replaces the whole region.
 func (s shift) edit(e Edit) (Edit, shift) {
 	var rest shift
-	moved, by := e, e.Growth()
+	moved, by := e, text.Growth(e)
 	for _, r := range s {
 		switch startsInside, endsInside := e.Start > r.start, e.End < r.end; {
 		case e.Start >= r.end:

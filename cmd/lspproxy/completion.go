@@ -58,7 +58,7 @@ func flagValues() map[string][]string {
 	values := map[string][]string{
 		"coverage":  {"auto", "afl", "counters", "breakpoints", "v8", "replies", "none"},
 		"no-oracle": {"panic", "memory", "protocol", "desync"},
-		"strategy":  {"full", "lspfuzz", "nc", "2d", "gram", "bin", "text", "unguided", "lspfuzz-seeded"},
+		"strategy":  strategies,
 		"arm":       experiment.Arms(),
 	}
 	for _, language := range syntax.Languages() {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +23,8 @@ import (
 )
 
 const defaultOut = "lspproxy-out"
+
+var strategies = []string{"full", "text", "lspfuzz", "nc", "2d", "gram", "bin", "unguided", "lspfuzz-seeded"}
 
 func newFuzzCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -45,7 +48,7 @@ func newFuzzCommand() *cobra.Command {
 	flags.BoolVar(&opts.UntilCrash, "until-crash", false, "stop once a new crash is confirmed and minimised")
 	flags.IntVar(&opts.Jobs, "jobs", 1, "how many cases run at once")
 	flags.Uint64Var(&opts.Seed, "seed", 0, "start the random choices from this number")
-	flags.StringVar(&opts.Strategy, "strategy", "full", "`name` of the strategy: full, text, or one for comparison: lspfuzz, lspfuzz-seeded, nc, 2d, gram, bin, unguided")
+	flags.StringVar(&opts.Strategy, "strategy", "full", "`name` of the strategy, of which all but the first two are for comparison: "+strings.Join(strategies, ", "))
 	flags.StringVar(&opts.Language, "language", "", "`name` of the language to generate programs in")
 	flags.StringArrayVar(&opts.Fragments, "fragments", nil, "also take code fragments from this `folder`")
 	opts.FragmentRate = flags.Float64("fragment-rate", 0.2, "chance that new code comes from a fragment, not from the grammar")

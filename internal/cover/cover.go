@@ -62,13 +62,11 @@ func Measure(ctx context.Context, opts Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
-	opts.Server.Coverage = cmp.Or(opts.Server.Coverage, "auto")
-	opts.Server.NoOracles = []executor.Outcome{executor.Panic, executor.Protocol, executor.Desync}
-	target, err := executor.Open(ctx, opts.Server)
+	target, release, err := open(ctx, opts.Server)
 	if err != nil {
 		return Result{}, err
 	}
-	defer target.Close()
+	defer release()
 	coverage := target.Coverage()
 	if opts.Functions {
 		if _, err := coverage.Functions(); err != nil {
@@ -86,7 +84,9 @@ func Measure(ctx context.Context, opts Options) (Result, error) {
 		return Result{}, err
 	}
 	r.Total, r.Failed = coverage.Total(), first.failed
-	r.trace(found, first.gains)
+	if err := r.trace(ctx, opts.Server, found, cases, first.gains); err != nil {
+		return Result{}, err
+	}
 	if opts.Functions {
 		if r.Functions, err = coverage.Functions(); err != nil {
 			return Result{}, err
@@ -96,6 +96,21 @@ func Measure(ctx context.Context, opts Options) (Result, error) {
 		r.Kept, err = reduce(ctx, target, first, opts)
 	}
 	return r, err
+}
+
+// open gives the server an empty build cache, because what one holds changes the
+// code that runs, and so would make a measurement depend on those before it.
+func open(ctx context.Context, opts executor.Options) (_ *executor.Target, release func(), err error) {
+	opts.Coverage = cmp.Or(opts.Coverage, "auto")
+	opts.NoOracles = []executor.Outcome{executor.Panic, executor.Protocol, executor.Desync}
+	if opts.CacheDir, err = os.MkdirTemp("", "lspproxy-cover-"); err != nil {
+		return nil, nil, fmt.Errorf("cannot make a scratch folder: %w: set TMPDIR to a writable one", err)
+	}
+	target, err := executor.Open(ctx, opts)
+	if err != nil {
+		return nil, nil, errors.Join(err, os.RemoveAll(opts.CacheDir))
+	}
+	return target, func() { target.Close(); os.RemoveAll(opts.CacheDir) }, nil
 }
 
 // read returns the cases in the order in which to run them.
@@ -135,7 +150,7 @@ func run(ctx context.Context, target *executor.Target, cases []*testcase.Case, n
 	runner := target.NewRunner()
 	defer runner.Close()
 	for i, c := range cases {
-		result, err := runner.Run(ctx, c)
+		result, err := runPatiently(ctx, runner, c)
 		if err != nil {
 			return p, err
 		}
@@ -150,6 +165,19 @@ func run(ctx context.Context, target *executor.Target, cases []*testcase.Case, n
 		}
 	}
 	return p, nil
+}
+
+// runPatiently gives a case that seems to hang the longer limit of a new process.
+func runPatiently(ctx context.Context, runner *executor.Runner, c *testcase.Case) (*executor.Result, error) {
+	first, err := runner.Run(ctx, c)
+	if err != nil || first.Outcome != executor.Hang || runner.Journal().Len() == 1 {
+		return first, err
+	}
+	again, err := runner.Run(ctx, c)
+	if err == nil {
+		again.Features = append(again.Features, first.Features...)
+	}
+	return again, err
 }
 
 // reduce runs the cases in the opposite order, and drops those that then add

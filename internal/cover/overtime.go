@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path/filepath"
+	"slices"
 
 	"github.com/lspproxy/lspproxy/executor"
 	"github.com/lspproxy/lspproxy/internal/outdir"
@@ -43,14 +44,34 @@ func runIdle(ctx context.Context, target *executor.Target) (int, error) {
 }
 
 // trace fills in when each feature was found. Gains are those of the cases.
-func (r *Result) trace(found []outdir.Discovery, gains []int) {
-	total := 0
+func (r *Result) trace(ctx context.Context, server executor.Options, found []outdir.Discovery, cases []*testcase.Case, gains []int) (err error) {
+	var seeds []*testcase.Case
+	total, late := 0, false
 	for i, d := range found {
 		if total += gains[i]; d.Seed {
-			r.Seeds += gains[i]
+			late = late || i > len(seeds)
+			seeds, r.Seeds = append(seeds, cases[i]), r.Seeds+gains[i]
 		}
 		if gains[i] > 0 {
 			r.Curve = append(r.Curve, Point{d.Seconds, total})
 		}
 	}
+	if late { // Mutants that ran before a seed have taken some of its features.
+		r.Seeds, err = alone(ctx, server, seeds)
+	}
+	return err
+}
+
+// alone counts what some cases reach beyond an idle server.
+func alone(ctx context.Context, server executor.Options, cases []*testcase.Case) (int, error) {
+	target, release, err := open(ctx, server)
+	if err != nil {
+		return 0, err
+	}
+	defer release()
+	if _, err := runIdle(ctx, target); err != nil {
+		return 0, err
+	}
+	p, err := run(ctx, target, cases, 0, nil)
+	return len(slices.Concat(p.features...)), err
 }

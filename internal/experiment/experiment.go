@@ -137,6 +137,9 @@ func (e *experiment) remaining(servers []*server, arms []arm) (todo []slot, err 
 		if t.Seconds != e.Time.Seconds() {
 			return nil, fmt.Errorf("%s holds trials of %gs: give the same --time, or name another folder with --out", e.Out, t.Seconds)
 		}
+		if slices.ContainsFunc(servers, func(s *server) bool { return s.name == t.Server && s.setup != t.Setup }) {
+			return nil, fmt.Errorf("%s holds trials of %s with another build, arguments or inputs: give the same, or name another folder with --out", e.Out, t.Server)
+		}
 		for _, c := range t.Crashes {
 			e.crashes[[2]string{t.Server, c.Found}] = func() (Crash, error) { return c, nil } //nolint:unparam // The map's other values can fail.
 		}

@@ -2,8 +2,11 @@ package experiment
 
 import (
 	"context"
+	"crypto/sha256"
 	"fmt"
+	"io"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -23,6 +26,8 @@ type server struct {
 	recordings []*testcase.Case
 	// files is the folder that holds their files.
 	files string
+	// setup tells whether trials of two runs may be compared.
+	setup string
 }
 
 func (e *experiment) readInputs(ctx context.Context) (list []*server, err error) {
@@ -51,9 +56,34 @@ func (e *experiment) readInputs(ctx context.Context) (list []*server, err error)
 				s.recordings = append(s.recordings, c.Fold(len(c.Steps)))
 			}
 		}
+		if s.setup, err = s.digest(); err != nil {
+			return nil, fmt.Errorf("cannot read the server: %w", err)
+		}
 		list = append(list, s)
 	}
 	return list, nil
+}
+
+// digest leaves out paths, so that an experiment can go on elsewhere.
+func (s *server) digest() (string, error) {
+	path, err := exec.LookPath(s.command[0])
+	if err != nil {
+		return "", err
+	}
+	program, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer program.Close()
+	sum := sha256.New()
+	fmt.Fprintf(sum, "%q", s.command[1:])
+	for _, c := range s.recordings {
+		for _, f := range c.Files {
+			fmt.Fprintf(sum, "%q%q", f.Path, f.Text)
+		}
+	}
+	_, err = io.Copy(sum, program)
+	return fmt.Sprintf("%.8x", sum.Sum(nil)), err
 }
 
 // writeFiles makes a project on disk of each recording.

@@ -167,7 +167,7 @@ func (s Server) compare(r Row) (ratio, catchUp string) {
 		ratio = fmt.Sprintf("%.2f×", r.Coverage.Median/goal)
 	}
 	if r.CatchUp > 0 {
-		catchUp = fmt.Sprintf("%.3g s", r.CatchUp)
+		catchUp = number(math.Round(r.CatchUp*100)/100) + " s"
 	}
 	return ratio, catchUp
 }

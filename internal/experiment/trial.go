@@ -39,6 +39,8 @@ type Trial struct {
 	Arm     string  `json:"arm"`
 	Number  int     `json:"number"`
 	Seconds float64 `json:"seconds"`
+	// Setup is a digest of the server's program and arguments, and of its inputs.
+	Setup string `json:"setup"`
 	// CPU is the processor time that the campaign and its servers used, in seconds.
 	CPU      float64 `json:"cpu"`
 	Cases    int     `json:"cases"`
@@ -46,7 +48,9 @@ type Trial struct {
 	Idle     int     `json:"idle"`
 	Seeds    int     `json:"seeds"`
 	Coverage int     `json:"coverage"`
-	Crashes  []Crash `json:"crashes"`
+	// Failed counts the cases of its corpus that brought the server down when they were measured.
+	Failed  int     `json:"failed"`
+	Crashes []Crash `json:"crashes"`
 	// Curve is the coverage at the end of equal parts of the trial.
 	Curve []int `json:"curve"`
 }
@@ -110,9 +114,10 @@ func (e *experiment) runTrial(ctx context.Context, s slot, core int) (Trial, err
 	}
 	t := Trial{
 		Server: s.server.name, Arm: s.arm.name, Number: s.number, Seconds: e.Time.Seconds(), CPU: math.Round(cpu.Seconds()),
-		Cases: status.Cases, Mode: measured.Mode, Idle: measured.Idle, Seeds: measured.Seeds, Coverage: measured.Total - measured.Idle,
+		Setup: s.server.setup, Cases: status.Cases, Mode: measured.Mode, Idle: measured.Idle, Seeds: measured.Seeds, Failed: measured.Failed,
 		Curve: resample(measured.Curve, e.Time.Seconds()),
 	}
+	t.Coverage = t.Curve[curveSteps-1]
 	if t.Crashes, err = e.signCrashes(ctx, core, s.server, dir); err != nil {
 		return t, err
 	}
@@ -152,11 +157,12 @@ func (e *experiment) signCrashes(ctx context.Context, core int, s *server, dir s
 		}
 		sign := e.crashes[key]
 		e.mu.Unlock()
-		if c, err := sign(); err == nil {
-			crashes = append(crashes, c)
-		} else if ctx.Err() == nil {
-			e.Log.Warn(fmt.Sprintf("not counting %s: %v", f.Path, err))
+		c, err := sign()
+		if err != nil && ctx.Err() == nil {
+			e.Log.Warn(fmt.Sprintf("counting %s as it was found: %v", f.Path, err))
+			c = Crash{Found: f.Signature, Signature: f.Signature, Title: f.Title}
 		}
+		crashes = append(crashes, c)
 	}
 	return crashes, ctx.Err()
 }

@@ -108,7 +108,7 @@ func without(c *testcase.Case, indexes []int) *testcase.Case {
 			_ = state.Apply(&step) // repair drops a step that has become impossible.
 		case step.Op == testcase.OpEdit && state.Apply(&step) == nil:
 			for _, e := range step.Edits {
-				path, undo, before = step.Path, append(undo, e.Invert(before)), e.Apply(before)
+				path, undo, before = step.Path, append(undo, text.Invert(e, before)), e.Apply(before)
 			}
 		}
 	}

@@ -127,10 +127,10 @@ func trim(r *reducer, s source, word span, atEnd bool) span {
 		case !r.try(s.apply(r.best, []testcase.Edit{e})):
 			size /= 2
 		case first:
-			word.end += e.Growth()
+			word.end += text.Growth(e)
 			size = (word.end - word.start) / 2
 		default:
-			word.end += e.Growth()
+			word.end += text.Growth(e)
 			size = min(size, (word.end-word.start)/2)
 		}
 	}

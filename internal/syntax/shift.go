@@ -20,7 +20,7 @@ func (t *Tree) Shift(e text.Edit, src string) *Tree {
 		start, end = min(start, t.Nodes[last].Start), max(end, t.Nodes[last].End)
 	}
 
-	growth := e.Growth()
+	growth := text.Growth(e)
 	nodes := append(make([]Node, 0, len(t.Nodes)+len(e.Text)), t.Nodes[:first]...)
 	for i := holder; i >= 0; i = nodes[i].Parent {
 		nodes[i].End += growth

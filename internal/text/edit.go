@@ -15,7 +15,7 @@ type Edit struct {
 func (e Edit) Apply(s string) string { return s[:e.Start] + e.Text + s[e.End:] }
 
 // Growth is the number of bytes by which the edit lengthens a text.
-func (e Edit) Growth() int { return len(e.Text) - (e.End - e.Start) }
+func Growth(e Edit) int { return len(e.Text) - (e.End - e.Start) }
 
 // Fits reports whether applying the edit to s gives valid UTF-8.
 func (e Edit) Fits(s string) bool {
@@ -23,13 +23,13 @@ func (e Edit) Fits(s string) bool {
 }
 
 // Invert returns the edit that undoes e, given the text before it.
-func (e Edit) Invert(before string) Edit {
+func Invert(e Edit, before string) Edit {
 	return Edit{Start: e.Start, End: e.Start + len(e.Text), Text: before[e.Start:e.End]}
 }
 
 // Widen returns an equivalent edit with neither end inside a CRLF, where no
 // LSP position can point.
-func (e Edit) Widen(s string) Edit {
+func Widen(e Edit, s string) Edit {
 	if insideCRLF(s, e.Start) {
 		e.Start, e.Text = e.Start-1, "\r"+e.Text
 	}

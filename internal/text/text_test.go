@@ -46,11 +46,11 @@ func TestEditsSurviveTheWire(t *testing.T) {
 	for range 5000 {
 		before, after := randomText(r), randomText(r)
 		e := Diff(before, after)
-		if !e.Fits(before) || e.Apply(before) != after || e.Invert(before).Apply(after) != before {
+		if !e.Fits(before) || e.Apply(before) != after || Invert(e, before).Apply(after) != before {
 			t.Fatalf("Diff(%q, %q) = %+v", before, after, e)
 		}
 		for _, enc := range []Encoding{UTF8, UTF16, UTF32} {
-			m, wide := NewMapper(before, enc), e.Widen(before)
+			m, wide := NewMapper(before, enc), Widen(e, before)
 			if got := m.RangeEdit(m.OffsetsRange(wide.Start, wide.End), wide.Text).Apply(before); got != after {
 				t.Fatalf("%s: %q became %q, want %q", enc, before, got, after)
 			}

@@ -82,6 +82,10 @@ type Schedule struct {
 	unfaded time.Duration
 }
 
+// Gain damps a count of new features, so that one lucky case that opens a large
+// function does not rule for minutes.
+func Gain(features int) float64 { return math.Pow(float64(features), 0.7) }
+
 // Add adds a kept case. The record's cost is what its mutants are expected to cost.
 func (s *Schedule) Add(r Record) {
 	s.mu.Lock()
@@ -90,7 +94,7 @@ func (s *Schedule) Add(r Record) {
 	e := &Entry{Hash: r.Hash, context: in, worth: novelty(max(0, len(r.Features)-r.Unstable) + 1), cost: max(0, r.Cost)}
 	s.entries, in.entries, in.language.entries = append(s.entries, e), append(in.entries, e), append(in.language.entries, e)
 	// Unlike an entry's worth, this must tell a new part of the server from a new branch.
-	in.gain += math.Pow(float64(max(0, len(r.Features)-r.Unstable)), 0.7)
+	in.gain += Gain(max(0, len(r.Features)-r.Unstable))
 	if r.Seed {
 		s.seeds, in.seeds = append(s.seeds, e), append(in.seeds, e)
 	}

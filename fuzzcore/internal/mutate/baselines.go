@@ -29,7 +29,7 @@ func (m *Mutator) project(source string) *testcase.Case {
 
 // generatedProgram is the paper's seed: one random program, opened once.
 func generatedProgram(m *Mutator) *Mutant {
-	c := m.project(stage1.Generate(m.r, m.Language, m.pool))
+	c := m.project(stage1.Generate(m.r, m.Language, m.pool, m.FragmentRate))
 	c.Append(testcase.Step{Op: testcase.OpOpen, Path: m.Language.FileName, Language: m.Language.ID})
 	d := m.newDraft(m.Prepare(c))
 	d.finish()
@@ -39,12 +39,19 @@ func generatedProgram(m *Mutator) *Mutant {
 // twoStages is the paper's mutation: change the file's only text, then insert
 // operations into the parent's sequence.
 func twoStages(d *draft) bool {
-	d.Case = d.parent.original.Clone()
+	// A recording's messages are about texts that its edits have made.
+	if steps := d.parent.original.Steps; len(steps) > 0 && !slices.ContainsFunc(steps[1:], isNoMessage) {
+		d.Case = d.parent.original.Clone()
+	}
 	d.rewrite(d.proposeMany(d.few())...)
 	excess := float64(len(d.Case.Steps)) / (2 * maxOperations)
 	d.Case.DropRequests(func(i int) bool { return d.Case.Steps[i].Method == "shutdown" || d.chance(excess) })
 	d.Case.Steps = slices.DeleteFunc(d.Case.Steps, func(s testcase.Step) bool { return s.Op == testcase.OpNotify })
 	return d.finish()
+}
+
+func isNoMessage(s testcase.Step) bool {
+	return s.Op != testcase.OpRequest && s.Op != testcase.OpNotify && s.Op != testcase.OpCancel
 }
 
 // message generates any message from the protocol's grammar. Its terminals for

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/choose"
+	"github.com/lspproxy/lspproxy/fuzzcore/internal/corpus"
 )
 
 // MutatorStats is what a mutator has done. A case is credited in full to its
@@ -70,7 +71,10 @@ func (l *ledger) draw(r *rand.Rand, allowed func(i int) bool) int {
 		case !l.adaptive:
 			return a.share
 		}
-		favour := (a.gain/meanYield + presumed) / (a.seconds + presumed)
+		favour := 1.0
+		if l.total.gain > 0 {
+			favour = (a.gain/meanYield + presumed) / (a.seconds + presumed)
+		}
 		cost := (a.seconds + meanCost*a.slowness) / (a.runs + 1)
 		if a.Runs < trialRuns {
 			cost = meanCost
@@ -100,8 +104,7 @@ func (a *account) add(part float64, features int, cpu time.Duration) {
 	a.Runs++
 	a.Features += part * float64(features)
 	a.Seconds += part * cpu.Seconds()
-	// One lucky case that opens a large function should not rule for minutes.
-	a.gain += part * math.Pow(float64(features), 0.7)
+	a.gain += part * corpus.Gain(features)
 	a.seconds += part * cpu.Seconds()
 	a.runs += part
 }

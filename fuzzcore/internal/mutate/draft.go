@@ -136,7 +136,7 @@ func (d *draft) follow(e text.Edit) {
 	d.changed = slices.DeleteFunc(slices.Clone(d.changed), func(span [2]int) bool { return span[1] >= e.Start && span[0] < e.End })
 	for i, span := range d.changed {
 		if span[0] >= e.End {
-			d.changed[i] = [2]int{span[0] + e.Growth(), span[1] + e.Growth()}
+			d.changed[i] = [2]int{span[0] + text.Growth(e), span[1] + text.Growth(e)}
 		}
 	}
 	d.changed = append(d.changed, [2]int{e.Start, e.Start + len(e.Text)})
@@ -175,7 +175,7 @@ func (d *draft) turnTo(path string) {
 	d.path, d.changed = path, nil
 	d.text, _ = state.Text(path)
 	if d.source = d.parent.source; d.text != d.source.Text {
-		d.source = d.Mutator.source(LanguageOf(open), d.text)
+		d.source = d.Mutator.source(languageOf(open), d.text)
 	}
 }
 

@@ -55,7 +55,7 @@ func NewEngine(config Config) *Engine {
 	e.dispatcher = stage2.NewDispatcher(s.style, config.Habits, extensions)
 	e.scenarioLedger.adaptive, e.changeLedger.adaptive = s.adaptive, s.adaptive
 	for _, sc := range s.scenarios {
-		e.scenarioLedger.open(sc.name, "scenario", sc.share, sc.slowness())
+		e.scenarioLedger.open(sc.name, "scenario", sc.share, sc.slowness(s.FreshProcess))
 	}
 	if s.changes != nil {
 		e.changes = s.changes(config.Mix)
@@ -105,9 +105,9 @@ func (e *Engine) Learn(m *Mutant, result *executor.Result, cost time.Duration) {
 	e.changeLedger.credit(m.changes, len(result.Features), cost)
 }
 
-// Disturbs reports whether a mutant makes a server read more than its document again.
+// Disturbs reports whether a mutant makes a reused server read more than its document again.
 func (e *Engine) Disturbs(m *Mutant) bool {
-	return len(m.scenario) > 0 && e.Strategy.scenarios[m.scenario[0]].disturbs
+	return !e.Strategy.FreshProcess && len(m.scenario) > 0 && e.Strategy.scenarios[m.scenario[0]].disturbs
 }
 
 // Declare takes note of what a server can do.

@@ -264,3 +264,17 @@ func TestAMixMustBeProbabilities(t *testing.T) {
 		}
 	}
 }
+
+func TestThePapersMutatorsTakeRecordingsToo(t *testing.T) {
+	grown := opened("a.cpp", "cpp", "")
+	grown.Append(testcase.Step{Op: testcase.OpEdit, Path: "a.cpp", Edits: []testcase.Edit{{Text: "int f(int a) { return a + 1; }\n"}}})
+	cases := append(recorded(t, "clangd"), grown)
+	m := newMutator(t, "lspfuzz-seeded", &cases)
+	for _, c := range slices.Repeat(cases, 10) {
+		mutant := m.Mutate(m.Prepare(c))
+		_, document, _ := Focus(mutant.Case)
+		if err := mutant.Case.Validate(); err != nil || mutant.Text != "" && document.Text != mutant.Text {
+			t.Fatalf("got the text %q (%v), want %q", document.Text, err, mutant.Text)
+		}
+	}
+}

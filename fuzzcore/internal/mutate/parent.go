@@ -60,8 +60,8 @@ func opening(c *testcase.Case, path string) testcase.Step {
 	return open
 }
 
-// LanguageOf returns the language of the document that a step opens, or nil.
-func LanguageOf(open testcase.Step) *syntax.Language {
+// languageOf returns the language of the document that a step opens, or nil.
+func languageOf(open testcase.Step) *syntax.Language {
 	if lang := syntax.ByID(open.Language); lang != nil {
 		return lang
 	}
@@ -75,12 +75,12 @@ func (m *Mutator) Prepare(c *testcase.Case) *Parent {
 		return &Parent{original: c, focused: c, source: m.source(nil, "")}
 	}
 	open := focused.Steps[0]
-	return &Parent{original: c, focused: focused, open: open, source: m.source(LanguageOf(open), document.Text)}
+	return &Parent{original: c, focused: focused, open: open, source: m.source(languageOf(open), document.Text)}
 }
 
 // Header returns the includes or imports of a document that a step opens.
 func (m *Mutator) Header(open testcase.Step, text string) string {
-	return text[:m.parser.Parse(LanguageOf(open), text).HeaderEnd()]
+	return text[:m.parser.Parse(languageOf(open), text).HeaderEnd()]
 }
 
 // Text returns the document that the parent's mutants change.

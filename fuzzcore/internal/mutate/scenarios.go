@@ -27,18 +27,22 @@ type scenario struct {
 }
 
 // slowness is the presumed cost of a run, against an ordinary case.
-func (s scenario) slowness() float64 {
-	if s.disturbs {
+func (s scenario) slowness(freshProcess bool) float64 {
+	if s.disturbs && !freshProcess {
 		return 20
 	}
 	return 1
 }
 
-// livingScenarios starts with the two that the text strategy has.
-func livingScenarios() []scenario {
+func textScenarios() []scenario {
 	return []scenario{
 		{name: "opening text", share: 24, near: true, play: inOpeningText},
 		{name: "paste", share: 8, near: true, play: paste},
+	}
+}
+
+func livingScenarios() []scenario {
+	return append(textScenarios(), []scenario{
 		{name: "ask again", share: 5, near: true, play: (*draft).finish},
 		{name: "many changes", share: 12, near: true, play: manyChanges},
 		{name: "rework", share: 20, near: true, play: rework},
@@ -65,7 +69,7 @@ func livingScenarios() []scenario {
 		{name: "create, rename, delete", share: 1, disturbs: true, play: fileOperation},
 		{name: "configuration", share: 1.5, disturbs: true, play: reconfigure, round: variantCount},
 		{name: "profile", share: 1, disturbs: true, play: varyProfile},
-	}
+	}...)
 }
 
 func inOpeningText(d *draft) bool {
@@ -117,7 +121,7 @@ func newCode(d *draft) bool {
 	}
 	e := text.Edit{Start: len(d.text), End: len(d.text)}
 	for range d.few() + d.r.IntN(3) {
-		program := stage1.Generate(d.r, lang, d.pool)
+		program := stage1.Generate(d.r, lang, d.pool, d.FragmentRate)
 		if lang.Prelude != "" { // Such a language allows its header only at the top.
 			program = program[d.parser.Parse(lang, program).HeaderEnd():]
 		}
@@ -135,7 +139,7 @@ func newProgram(d *draft) bool {
 	if !d.source.Lang.HasGrammar() {
 		return false
 	}
-	d.rewrite(text.Edit{End: len(d.text), Text: stage1.Generate(d.r, d.source.Lang, d.pool)})
+	d.rewrite(text.Edit{End: len(d.text), Text: stage1.Generate(d.r, d.source.Lang, d.pool, d.FragmentRate)})
 	return d.finish()
 }
 

@@ -32,7 +32,7 @@ type Strategy struct {
 func (s Strategy) UsesInputs() bool { return s.generate == nil }
 
 // Adapts reports whether the strategy may steer and check its coverage. The
-// baselines do only what their papers describe.
+// baselines share the schedule and the fragments, but not these.
 func (s Strategy) Adapts() bool { return s.style == stage2.Living }
 
 // Batch is how many mutants share the parse of their parent. Beside a fresh process
@@ -48,19 +48,19 @@ func strategies() []Strategy {
 	onePass := []scenario{{name: "two stages", share: 1, play: twoStages}}
 	return []Strategy{
 		{Name: "full", style: stage2.Living, scenarios: livingScenarios(), changes: allChanges, adaptive: true},
+		{Name: "text", style: stage2.Living, scenarios: textScenarios(), changes: textChanges, tokens: true},
 		{Name: "lspfuzz", FreshProcess: true, generate: generatedProgram, style: stage2.Paper, scenarios: onePass, changes: paperChanges},
 		{Name: "nc", FreshProcess: true, generate: generatedProgram, style: stage2.Blind, scenarios: onePass, changes: paperChanges},
 		{Name: "2d", FreshProcess: true, generate: generatedProgram, style: stage2.Blind, scenarios: onePass, changes: havocChanges},
 		{Name: "gram", FreshProcess: true, generate: generatedMessages, scenarios: []scenario{{name: "message grammar", share: 1, play: mutateMessages}}},
 		{Name: "bin", FreshProcess: true, generate: generatedStream, scenarios: []scenario{{name: "byte havoc", share: 1, play: mutateStream}}},
-		{Name: "text", style: stage2.Living, scenarios: livingScenarios()[:2], changes: textChanges, tokens: true},
 		{Name: "unguided", Unguided: true, style: stage2.Living, scenarios: livingScenarios(), changes: allChanges, adaptive: true},
 		{Name: "lspfuzz-seeded", FreshProcess: true, style: stage2.Paper, scenarios: onePass, changes: paperChanges},
 	}
 }
 
-// StrategyNames lists the strategies, the default first.
-func StrategyNames() []string {
+// strategyNames lists the strategies, the default first.
+func strategyNames() []string {
 	var names []string
 	for _, s := range strategies() {
 		names = append(names, s.Name)
@@ -75,7 +75,7 @@ func StrategyNamed(name string) (Strategy, error) {
 			return s, nil
 		}
 	}
-	return Strategy{}, fmt.Errorf("there is no strategy %q: choose one of %s", name, strings.Join(StrategyNames(), ", "))
+	return Strategy{}, fmt.Errorf("there is no strategy %q: choose one of %s", name, strings.Join(strategyNames(), ", "))
 }
 
 // A Mix is the probabilities of the three grammar-free mutators. The zero value

@@ -82,7 +82,7 @@ func sentWhole(d *draft, e text.Edit) {
 
 // undone makes a change, takes it back, and often makes it again.
 func undone(d *draft, e text.Edit) {
-	inverse := e.Invert(d.text)
+	inverse := text.Invert(e, d.text)
 	d.edit(e)
 	d.ask(requestsPerChange / 3)
 	d.edit(inverse)

@@ -11,12 +11,12 @@ import (
 
 // Generate returns a random program, or "" for a nil language. The pool may be
 // nil. It needs no parser, and so also works without cgo.
-func Generate(r *rand.Rand, lang *syntax.Language, pool *Pool) string {
+func Generate(r *rand.Rand, lang *syntax.Language, pool *Pool, fragmentRate float64) string {
 	if lang == nil {
 		return ""
 	}
-	const paperRate, minTokens = 0.2, 60
-	s := &Source{Lang: lang, Pool: pool, FragmentRate: paperRate}
+	const minTokens = 60
+	s := &Source{Lang: lang, Pool: pool, FragmentRate: fragmentRate}
 	opts := s.options(r, 0)
 	opts.Tokens = minTokens + r.IntN(minTokens)
 	return lang.Prelude + grammar.For(lang.Name).Program(r, opts)

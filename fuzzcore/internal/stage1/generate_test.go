@@ -17,7 +17,7 @@ func TestGeneratedPrograms(t *testing.T) {
 		r, seen := newRand(), map[string]bool{}
 		var tokens []int // of the programs that parse
 		for range programs {
-			tree := parser.Parse(lang, Generate(r, lang, nil))
+			tree := parser.Parse(lang, Generate(r, lang, nil, 0.2))
 			if !tree.HasGrammar() || tree.HasError() {
 				continue
 			}
@@ -43,10 +43,10 @@ func TestGeneratedPrograms(t *testing.T) {
 }
 
 func TestGenerateNeedsNoParser(t *testing.T) {
-	if got := Generate(newRand(), syntax.ByName("go"), nil); !strings.HasPrefix(got, "package main\n") || len(got) < 100 {
+	if got := Generate(newRand(), syntax.ByName("go"), nil, 0.2); !strings.HasPrefix(got, "package main\n") || len(got) < 100 {
 		t.Errorf("generated %q", got)
 	}
-	if got := Generate(newRand(), nil, nil); got != "" {
+	if got := Generate(newRand(), nil, nil, 0.2); got != "" {
 		t.Errorf("generated %q for no language", got)
 	}
 }

@@ -64,8 +64,8 @@ func mutants(s *Source, name string, tries int) []string {
 func TestEditsFitAndSpareTheHeader(t *testing.T) {
 	parser, r := newParser(t), newRand()
 	for _, lang := range append(syntax.Languages(), nil) {
-		starts := []string{"", " \n", "\ufeffé(𝒳", Generate(r, lang, nil), readSample(t, "sample.py")}
-		starts = append(starts, strings.ReplaceAll(Generate(r, lang, nil), "\n", "\r\n"))
+		starts := []string{"", " \n", "\ufeffé(𝒳", Generate(r, lang, nil, 0.2), readSample(t, "sample.py")}
+		starts = append(starts, strings.ReplaceAll(Generate(r, lang, nil, 0.2), "\n", "\r\n"))
 		for _, text := range starts {
 			for range 25 {
 				s := newSource(parser, lang, text)

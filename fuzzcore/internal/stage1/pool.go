@@ -25,7 +25,6 @@ type Pool struct {
 	shelves map[shelfKey]*shelf
 	// kinds lists the shelves of each language in the order of their making.
 	kinds map[*syntax.Language][]*shelf
-	size  int
 }
 
 type shelfKey struct {
@@ -59,13 +58,6 @@ func NewPool() *Pool {
 	return &Pool{shelves: map[shelfKey]*shelf{}, kinds: map[*syntax.Language][]*shelf{}}
 }
 
-// Len returns the number of fragments.
-func (p *Pool) Len() int {
-	p.mu.RLock()
-	defer p.mu.RUnlock()
-	return p.size
-}
-
 // Add takes the named nodes of a text that hold no syntax error. Lang may be nil.
 func (p *Pool) Add(lang *syntax.Language, text string, tree *syntax.Tree) {
 	p.mu.Lock()
@@ -90,7 +82,6 @@ func (p *Pool) Add(lang *syntax.Language, text string, tree *syntax.Tree) {
 		f := cutFragment(text, tree, i)
 		f.text, f.indent = strings.Clone(f.text), strings.Clone(f.indent) // let go of the file
 		keep := min(len(s.hashes), maxPerKind-1)
-		p.size += keep + 1 - len(s.hashes)
 		s.hashes, s.fragments = slices.Insert(s.hashes[:keep], at, hash), slices.Insert(s.fragments[:keep], at, f)
 	}
 }

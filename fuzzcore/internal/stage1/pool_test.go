@@ -13,8 +13,8 @@ func TestPoolKeepsDistinctSoundFragments(t *testing.T) {
 	pool := NewPool()
 	const text = "f(a) f(a) [b"
 	pool.Add(nil, text, syntax.Tokenize(text))
-	if pool.Len() != 4 { // f, a, b and (a)
-		t.Errorf("Len = %d, want 4", pool.Len())
+	if count(pool) != 4 { // f, a, b and (a)
+		t.Errorf("Len = %d, want 4", count(pool))
 	}
 	if f, _ := pool.pick(newRand(), nil, "parentheses"); f.text != "(a)" {
 		t.Errorf("picked %q", f.text)
@@ -42,8 +42,8 @@ func TestPoolIsBoundedWhateverTheOrder(t *testing.T) {
 			})
 		}
 		workers.Wait()
-		if pool.Len() != maxPerKind {
-			t.Errorf("Len = %d, want %d", pool.Len(), maxPerKind)
+		if count(pool) != maxPerKind {
+			t.Errorf("Len = %d, want %d", count(pool), maxPerKind)
 		}
 		return fmt.Sprint(pool.kinds[nil][0].fragments)
 	}
@@ -72,9 +72,16 @@ func TestExpansionDrawsOnThePoolAtItsRate(t *testing.T) {
 	}
 	r, all := newRand(), ""
 	for range 20 {
-		all += Generate(r, lang, s.Pool)
+		all += Generate(r, lang, s.Pool, 0.2)
 	}
 	if !strings.Contains(all, donor) {
 		t.Error("generated programs never use the pool")
 	}
+}
+
+func count(p *Pool) (fragments int) {
+	for _, s := range p.shelves {
+		fragments += len(s.hashes)
+	}
+	return fragments
 }

@@ -70,7 +70,7 @@ func (s *shadow) concealUpdate(u workspace.Update) {
 		if i == 0 {
 			span = edit
 		}
-		span.Start, span.End = min(span.Start, edit.Start), max(span.End, edit.End)+edit.Growth()
+		span.Start, span.End = min(span.Start, edit.Start), max(span.End, edit.End)+text.Growth(edit)
 	}
 	if len(u.Edits) > 0 {
 		s.conceal(wholeWords(u.Document.Text, span.Start, span.End))

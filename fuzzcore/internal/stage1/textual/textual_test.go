@@ -308,7 +308,7 @@ func TestHavocIsLocalAndVaried(t *testing.T) {
 		if e.End-e.Start > havocWindow+utf8.UTFMax {
 			t.Fatalf("replaces %d bytes", e.End-e.Start)
 		}
-		growth[max(-1, min(e.Growth(), 1))]++
+		growth[max(-1, min(text.Growth(e), 1))]++
 	}
 	if min(growth[-1], growth[0], growth[1]) < 100 {
 		t.Errorf("edits by sign of growth: %v", growth)
