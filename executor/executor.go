@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -94,6 +95,9 @@ func Open(ctx context.Context, opts Options) (*Target, error) {
 		return nil, err
 	}
 	t := &Target{preset: preset.For(opts.Command)}
+	if _, err := exec.LookPath(t.preset.Needs); err != nil && t.preset.Needs != "" {
+		return nil, fmt.Errorf("%s analyses nothing without %s, and would seem to have no bugs: put that on PATH", t.preset.Name(), t.preset.Needs)
+	}
 	opts.Command = t.preset.Adapt(opts.Command)
 	opts.Command[0] = program
 	opts.AllowCommands = slices.Concat(opts.AllowCommands, t.preset.Commands)

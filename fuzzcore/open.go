@@ -38,6 +38,11 @@ func open(ctx context.Context, opts Options, config mutate.Config) (_ *campaign,
 			return nil, err
 		}
 	}
+	if len(opts.Server.Command) > 0 { // The inputs that it had would not suit another.
+		if err := c.checkSame(opts.Server.Command, config.Strategy.Name); err != nil {
+			return nil, err
+		}
+	}
 	inputs, err := c.readInputs(ctx)
 	if err != nil {
 		return nil, err
@@ -147,12 +152,8 @@ func (c *campaign) openFolder() (err error) {
 		}
 	}
 	c.status.Strategy = c.engine.Strategy.Name
-	// Without a corpus there is nothing to mix up, as after a start that failed.
-	if c.earlier.Corpus > 0 {
-		was, is := servers.Name(c.earlier.Server), servers.Name(c.status.Server)
-		if was != is || c.earlier.Strategy != c.status.Strategy {
-			return fmt.Errorf("%s holds a campaign on %q with the strategy %q: name another folder with --out", c.opts.Out, was, c.earlier.Strategy)
-		}
+	if err := c.checkSame(c.status.Server, c.status.Strategy); err != nil {
+		return err
 	}
 	c.status.Cases, c.status.Curve, c.status.Stability = c.earlier.Cases, c.earlier.Curve, c.earlier.Stability
 	c.engine.Resume(c.earlier.Mutators, c.earlier.Methods)
@@ -164,6 +165,15 @@ func (c *campaign) openFolder() (err error) {
 		c.inherited[f.Path] = f.Confirmed
 	}
 	return c.folder.Write(cmp.Or(c.resumed(), &c.status))
+}
+
+// checkSame passes a folder without a corpus, as after a start that failed: it has
+// nothing to mix up.
+func (c *campaign) checkSame(server []string, strategy string) error {
+	if was := servers.Name(c.earlier.Server); c.earlier.Corpus > 0 && (was != servers.Name(server) || c.earlier.Strategy != strategy) {
+		return fmt.Errorf("%s holds a campaign on %q with the strategy %q: name another folder with --out", c.opts.Out, was, c.earlier.Strategy)
+	}
+	return nil
 }
 
 func (c *campaign) close() {

@@ -53,6 +53,7 @@ func (c *campaign) resume(inputs []*testcase.Case, saved []string) error {
 		c.intake = newIntake(ran, c.seeds)
 	} else if len(c.seeds)+c.schedule.Len() == 0 && c.engine.Language != nil {
 		c.seeds = make([]seed, generatedSeeds)
+		c.log.Info("starting from generated programs in " + c.engine.Language.Name)
 	}
 	return nil
 }

@@ -30,8 +30,9 @@ go build "$@" -o "$work/lspproxy" ./cmd/lspproxy
 name=lspproxy-$("$work/lspproxy" --version | cut -d ' ' -f 3)-$(go env GOOS)-$(go env GOARCH)
 top=$work/$name
 packaging/install.sh "$top" "$work/lspproxy"
-mkdir "$top/editors" "$top/samples"
+mkdir "$top/editors" "$top/samples" "$top/testdata"
 cp -R README.md LICENSE docs "$top"
+cp -R testdata/findings "$top/testdata"
 cp -R editors/emacs editors/helix editors/nvim "$top/editors"
 cp -R testdata/sessions/clangd testdata/sessions/gopls "$top/samples"
 notices >"$top/NOTICES"

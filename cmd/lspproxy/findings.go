@@ -10,6 +10,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/lspproxy/lspproxy/executor"
+	"github.com/lspproxy/lspproxy/internal/config"
 	"github.com/lspproxy/lspproxy/internal/dashboard"
 	"github.com/lspproxy/lspproxy/internal/hub"
 	"github.com/lspproxy/lspproxy/internal/report"
@@ -60,6 +61,7 @@ func listFleet(cmd *cobra.Command, address string, gate *gate) error {
 // arguments, or else from the setting that fuzz uses.
 func bindCampaign(cmd *cobra.Command) func(args []string) string {
 	out := cmd.Flags().String("out", defaultOut, "the campaign's `folder`, if it is not the argument")
+	config.FollowSetting(cmd, "out", "fuzz")
 	return func(args []string) string { return append(args, *out)[0] }
 }
 
@@ -97,14 +99,7 @@ func headline(outcome executor.Outcome, title string) string {
 }
 
 func size(bytes, steps int) string {
-	return fmt.Sprintf("%s of text, %s", counted(bytes, "byte"), counted(steps, "step"))
-}
-
-func counted(n int, noun string) string {
-	if n != 1 {
-		noun += "s"
-	}
-	return dashboard.Grouped(n) + " " + noun
+	return fmt.Sprintf("%s of text, %s", dashboard.Counted(bytes, "byte"), dashboard.Counted(steps, "step"))
 }
 
 var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)

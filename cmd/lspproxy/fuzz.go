@@ -17,6 +17,7 @@ import (
 	"github.com/lspproxy/lspproxy/internal/dashboard"
 	"github.com/lspproxy/lspproxy/internal/outdir"
 	"github.com/lspproxy/lspproxy/internal/report"
+	"github.com/lspproxy/lspproxy/internal/servers"
 	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/internal/writeup"
 	"github.com/lspproxy/lspproxy/recorder"
@@ -62,8 +63,8 @@ func newFuzzCommand() *cobra.Command {
 		opts.Server, opts.Known = server(), gate.known
 		opts.Paths, opts.Server.Command = splitServer(cmd, args)
 		// A worker never reaches for the user's own recordings: only a person shares those.
-		if len(opts.Paths) == 0 && opts.Hub == "" && (opts.Language == "" || opts.Watch) && !outdir.Exists(opts.Out) {
-			opts.Paths = recordedSessions(cmd, opts.Watch)
+		if len(opts.Paths) == 0 && opts.Hub == "" && (opts.Language == "" || opts.Watch) {
+			opts.Paths = recordedSessions(cmd, opts)
 		}
 		if err := checkSharing(cmd, opts); err != nil {
 			return err
@@ -98,13 +99,31 @@ func checkSharing(cmd *cobra.Command, opts fuzzcore.Options) error {
 	return nil
 }
 
-// recordedSessions returns the sessions folder, if it holds anything or is to be watched.
-func recordedSessions(cmd *cobra.Command, watch bool) []string {
+// recordedSessions returns the sessions folder, if it holds anything or is to be
+// watched. A campaign that has begun without inputs takes it once that has its server.
+func recordedSessions(cmd *cobra.Command, opts fuzzcore.Options) []string {
 	dir, _ := sessionsDir(cmd)
-	if entries, _ := os.ReadDir(dir); len(entries) == 0 && (!watch || os.MkdirAll(dir, 0o700) != nil) {
+	if entries, _ := os.ReadDir(dir); len(entries) == 0 && (!opts.Watch || os.MkdirAll(dir, 0o700) != nil) {
+		return nil
+	}
+	var earlier fuzzcore.Status
+	if outdir.Exists(opts.Out) && (outdir.Read(opts.Out, &earlier) != nil || len(earlier.Inputs) > 0 || earlier.Hub != "") {
+		return nil
+	}
+	sessions, _ := recorder.Find(dir)
+	if earlier.Corpus > 0 && !opts.Watch && !slices.ContainsFunc(sessions, func(path string) bool { return recordedWith(path, earlier.Server) }) {
 		return nil
 	}
 	return []string{dir}
+}
+
+func recordedWith(session string, server []string) bool {
+	r, err := recorder.Open(session)
+	if err != nil {
+		return false
+	}
+	defer r.Close()
+	return servers.Name(r.Header.Command) == servers.Name(server)
 }
 
 func fuzz(cmd *cobra.Command, opts fuzzcore.Options, gate *gate, stats bool) error {

@@ -1,8 +1,11 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -26,19 +29,35 @@ func bindGate(cmd *cobra.Command) *gate {
 	flags.StringArrayVar(&g.knownPaths, "known", nil, "do not fail for the findings in this folder, or the signatures in this `file`")
 	flags.StringVar(&g.sarif, "sarif", "", "also write the failures to this `file`, as SARIF")
 	flags.StringVar(&g.junit, "junit", "", "also write the results to this `file`, as JUnit XML")
-	cmd.PreRunE = func(_ *cobra.Command, args []string) (err error) {
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
 		if g.known, err = triage.ReadKnown(g.knownPaths); err != nil {
 			return err
 		}
-		for _, path := range []string{g.sarif, g.junit} {
-			if path != "" && slices.Contains(slices.Concat(g.knownPaths, args), path) {
-				return fmt.Errorf("%s is an input, which the report would replace: name another file", path)
-			}
+		if err := cmp.Or(checkReplaceable(g.sarif, "sarif-2."), checkReplaceable(g.junit, "<testsuite")); err != nil {
+			return err
 		}
 		// These stand if the run fails or is killed, and they find a bad path early.
 		return g.write(report.Unfinished())
 	}
 	return g
+}
+
+// checkReplaceable lets a report replace only one of its kind, which has mark near
+// its start. Where its name was left out, path is that of an input.
+func checkReplaceable(path, mark string) error {
+	info, _ := os.Stat(path)
+	if info == nil || !info.IsDir() && (info.Size() == 0 || !info.Mode().IsRegular()) {
+		return nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("cannot write the report: %w", err)
+	}
+	defer file.Close()
+	if start, _ := io.ReadAll(io.LimitReader(file, 256)); !bytes.Contains(start, []byte(mark)) {
+		return fmt.Errorf("%s is no such report, and would be replaced: name another file", path)
+	}
+	return nil
 }
 
 // decide writes the reports, and returns the error for the exit status.

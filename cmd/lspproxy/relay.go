@@ -63,6 +63,9 @@ func unknownCommand(cmd *cobra.Command, word string) error {
 	if word == "false" || word == "true" {
 		return fmt.Errorf("a switch takes its value after =, as in --record=%s", word)
 	}
+	if word == "version" {
+		return errors.New(`unknown command "version": did you mean --version?`)
+	}
 	if near := cmd.SuggestionsFor(word); len(near) > 0 {
 		return fmt.Errorf("unknown command %q: did you mean %q?", word, near[0])
 	}

@@ -23,6 +23,9 @@ func newReportCommand() *cobra.Command {
 	file := cmd.Flags().String("html", "", "`file` to write (default report.html, beside the findings)")
 	campaign := bindCampaign(cmd)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		if err := checkReplaceable(*file, "<!DOCTYPE html>"); err != nil {
+			return err
+		}
 		page, out, err := reportOn(cmd, campaign(args))
 		if err != nil {
 			return err

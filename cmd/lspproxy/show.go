@@ -30,7 +30,7 @@ func newShowCommand() *cobra.Command {
 			return show(cmd, args[0], filesDir)
 		},
 	}
-	cmd.Flags().StringVar(&filesDir, "files", "", "write each document's last text under this `folder`, in place of the timeline")
+	cmd.Flags().StringVar(&filesDir, "files", "", "write each document's last text under this new `folder`, in place of the timeline")
 	return cmd
 }
 

@@ -56,6 +56,9 @@ func Apply(cmd *cobra.Command) error {
 		if cmd.HasParent() {
 			keys = []string{cmd.Name() + "." + flag.Name, flag.Name}
 		}
+		for _, other := range flag.Annotations[followsSetting] {
+			keys = slices.Insert(keys, 1, other+"."+flag.Name)
+		}
 		if flag.Annotations[ownSetting] != nil {
 			keys = keys[:1]
 		}
@@ -68,11 +71,16 @@ func Apply(cmd *cobra.Command) error {
 	return errors.Join(errs...)
 }
 
-const ownSetting = "own-setting"
+const ownSetting, followsSetting = "own-setting", "follows-setting"
 
 // OwnSetting keeps the general setting from a flag that means something else in cmd.
 func OwnSetting(cmd *cobra.Command, flag string) {
 	cmd.Flags().Lookup(flag).Annotations = map[string][]string{ownSetting: {"true"}}
+}
+
+// FollowSetting puts another command's setting for a flag before the general one.
+func FollowSetting(cmd *cobra.Command, flag, other string) {
+	cmd.Flags().Lookup(flag).Annotations = map[string][]string{followsSetting: {other}}
 }
 
 // userFile returns the settings file that the user has chosen, or "".

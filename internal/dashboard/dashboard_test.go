@@ -63,3 +63,13 @@ func TestPlainLines(t *testing.T) {
 		t.Errorf("got %q, want %q", out.String(), want)
 	}
 }
+
+func TestTheSummaryTellsOfAServerThatOnlyRefuses(t *testing.T) {
+	for useful, want := range map[int]bool{3: true, 30: false} {
+		var out strings.Builder
+		Summary(&out, fuzzcore.Status{Methods: []fuzzcore.MethodStats{{Errors: 90, LastProblem: "no views"}, {Useful: useful, Errors: 1, LastProblem: "rare"}}})
+		if strings.Contains(out.String(), "may not be set up: no views") != want {
+			t.Errorf("with %d useful replies:\n%s", useful, &out)
+		}
+	}
+}

@@ -42,6 +42,6 @@ func BuildName(id string) string {
 // recordings writes what each editor's recordings have added.
 func recordings(w io.Writer, list []hub.Recording) {
 	for _, r := range list {
-		fmt.Fprintf(w, "  %s from %s with %s, in %s of %s episodes\n", Grouped(r.Coverage), Printable(r.Editor), Printable(r.Server), Grouped(r.Useful), Grouped(r.Episodes))
+		fmt.Fprintf(w, "  %s from %s with %s, in %s of %s\n", Grouped(r.Coverage), Printable(r.Editor), Printable(r.Server), Grouped(r.Useful), Counted(r.Episodes, "episode"))
 	}
 }

@@ -13,17 +13,45 @@ import (
 
 // Summary writes a campaign's totals.
 func Summary(w io.Writer, s fuzzcore.Status) {
-	fmt.Fprintf(w, "Fuzzed %s for %s: %s cases (%.1f/s), corpus %s, findings %d\n", Printable(preset.ProgramName(s.Server)),
-		Clock(s.Seconds), Grouped(s.Cases), float64(s.Cases)/max(s.Seconds, 0.01), Grouped(s.Corpus), s.Findings)
+	fmt.Fprintf(w, "Fuzzed %s for %s: %s (%.1f/s), corpus %s, findings %d\n", Printable(preset.ProgramName(s.Server)),
+		Clock(s.Seconds), Counted(s.Cases, "case"), float64(s.Cases)/max(s.Seconds, 0.01), Grouped(s.Corpus), s.Findings)
 	coverage := fmt.Sprintf("Coverage by %s: %s, of which %s from the seeds", s.Coverage.Mode, Grouped(s.Coverage.Total), Grouped(s.Coverage.Seeds))
 	fmt.Fprintln(w, strings.TrimSuffix(coverage+"; "+stability(s), "; "))
 	recordings(w, s.Recordings)
 	if s.SeedsLeft > 0 {
 		fmt.Fprintf(w, "Seeds that have not run yet: %d\n", s.SeedsLeft)
 	}
+	if problem := commonProblem(s.Methods); problem != "" {
+		fmt.Fprintf(w, "Most requests got an error, so the server may not be set up: %s\n", Printable(problem))
+	}
 	if s.Findings > 0 {
 		fmt.Fprintf(w, "Time on failures: %s confirming, %s minimising, %s on known ones\n", Clock(s.Spent.Confirming), Clock(s.Spent.Minimizing), Clock(s.Spent.Repeats))
 	}
+}
+
+// commonProblem returns the last error of the method that had the most, if errors
+// far outnumber the replies that held something.
+func commonProblem(methods []fuzzcore.MethodStats) string {
+	const enough, factor = 50, 10
+	var worst fuzzcore.MethodStats
+	failed, useful := 0, 0
+	for _, m := range methods {
+		if failed, useful = failed+m.Errors, useful+m.Useful; m.Errors > worst.Errors {
+			worst = m
+		}
+	}
+	if failed < enough || failed < factor*useful {
+		return ""
+	}
+	return worst.LastProblem
+}
+
+// Counted returns a number and a noun that agrees with it.
+func Counted(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return Grouped(n) + " " + noun
 }
 
 // Tables writes what each mutator and method has done, with tabs between columns.

@@ -10,6 +10,7 @@ const goplsOptions = `{
 func gopls() Preset {
 	return Preset{
 		Command:          []string{"gopls"},
+		Needs:            "go",
 		Languages:        []string{"go", "gomod", "go.mod", "gowork", "go.work", "gosum", "go.sum", "gotmpl"},
 		DropFlags:        []string{"logfile", "remote", "debug", "listen", "port"},
 		Home:             map[string]string{".config/go/telemetry/mode": "off"},

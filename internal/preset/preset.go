@@ -13,6 +13,8 @@ type Preset struct {
 	Lookalikes []string
 	// Languages are the ids of the languages that it serves, main one first.
 	Languages []string
+	// Needs is a program without which the server runs, but analyses nothing.
+	Needs string
 	// Flags are added unless the user gave them.
 	Flags []string
 	// DropFlags take a value, and would make the server write or connect outside

@@ -13,6 +13,7 @@ func rustAnalyzer() Preset {
 	const position = "TextDocumentPositionParams"
 	return Preset{
 		Command:   []string{"rust-analyzer"},
+		Needs:     "cargo",
 		Aliases:   []string{"rust-web-analyzer"},
 		Languages: []string{"rust"},
 		DropFlags: []string{"log-file"},

@@ -10,6 +10,9 @@ import (
 // WriteDocuments writes each document's last text under dir, and nowhere else
 // even if dir holds symbolic links. One that fails does not stop the others.
 func (s *Session) WriteDocuments(dir string) error {
+	if entries, _ := os.ReadDir(dir); len(entries) > 0 {
+		return fmt.Errorf("%s holds files, which the recorded ones could replace: name a new folder", dir)
+	}
 	if err := os.MkdirAll(dir, 0o777); err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"github.com/lspproxy/lspproxy/internal/outdir"
+	"github.com/lspproxy/lspproxy/recorder"
 )
 
 // maxKnownFile holds the JSON of some ten thousand findings.
@@ -41,6 +42,8 @@ func readKnown(path string) (known Known, err error) {
 		return nil, err
 	case info.IsDir():
 		return knownInFolder(path)
+	case info.Mode().IsRegular() && recorder.IsSession(path):
+		return nil, fmt.Errorf("%s is a session, and no list of findings", path)
 	}
 	file, err := os.Open(path)
 	if err != nil {

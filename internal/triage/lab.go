@@ -43,16 +43,18 @@ func (l *Lab) Close() {
 // others cost time, and one of them a second server. An empty outcome needs all.
 func (l *Lab) watching(outcome executor.Outcome) executor.Options {
 	opts := l.opts
+	// With its own oracle off, a finding would seem fixed.
+	opts.NoOracles = slices.DeleteFunc(slices.Clone(opts.NoOracles), func(off executor.Outcome) bool { return off == outcome })
 	for _, oracle := range []executor.Outcome{executor.Panic, executor.Protocol, executor.Desync} {
 		if oracle != outcome && outcome != "" {
-			opts.NoOracles = append(slices.Clip(opts.NoOracles), oracle)
+			opts.NoOracles = append(opts.NoOracles, oracle)
 		}
 	}
 	return opts
 }
 
 func (l *Lab) target(ctx context.Context, outcome executor.Outcome) (t *executor.Target, err error) {
-	if outcome.Fatal() {
+	if outcome == executor.Hang {
 		outcome = executor.Crash
 	}
 	l.mu.Lock()

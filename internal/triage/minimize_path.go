@@ -104,8 +104,12 @@ func checkOut(out string, failed *executor.Result) (existing bool, err error) {
 		}
 		return true, nil
 	}
-	if was, err := ReadFinding(out); err != nil || !was.Has(failed.Signature) {
+	was, err := ReadFinding(out)
+	if err != nil {
 		return false, fmt.Errorf("--out %s holds other files: name a new folder", out)
+	}
+	if !was.Has(failed.Signature) {
+		return false, fmt.Errorf("--out %s holds the finding %q, and this failure is %q: name a new folder", out, was.Signature, failed.Signature)
 	}
 	return true, nil
 }

@@ -57,6 +57,9 @@ func CampaignFindings(out string, log *slog.Logger) ([]Finding, error) {
 		return []Finding{f}, err
 	}
 	if err := outdir.Check(out); err != nil {
+		if loose, _ := OpenStore(out, log); loose != nil && len(loose.findings) > 0 {
+			return loose.List(), nil
+		}
 		return nil, err
 	}
 	s, err := OpenStore(outdir.Findings(out), log)

@@ -104,7 +104,10 @@ class Editor:
             if name.lower().endswith(b"content-length") and value.strip().isdigit():
                 length = min(int(value), 1 << 26)
             elif length and not line.strip():
-                body, length = stream.read(length), 0
+                body = stream.read(length)
+                if len(body) < length:
+                    break  # The server died while it wrote.
+                length = 0
                 self.inbox.put(body)
         self.inbox.put(None)
 

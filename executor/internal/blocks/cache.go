@@ -24,7 +24,7 @@ func Load(f *image.File, buildID, dir string, log *slog.Logger) ([]uint32, error
 			return blocks, nil
 		}
 	}
-	log.Info("finding basic blocks, once for this build", "file", f.Path)
+	log.Info("finding the basic blocks of " + filepath.Base(f.Path) + ", once for this build")
 	blocks, err := Scan(f)
 	if err != nil {
 		return nil, err
