@@ -82,7 +82,7 @@ func (t *trial) search(ctx context.Context) error {
 		if i == 0 || err != nil {
 			return i == 0
 		}
-		history[i].Result, err = t.verify(late, t.verifier(ctx), history[i].Case)
+		history[i].Result, err = t.verify(late, t.verifier(ctx), history[i].Case, finished)
 		return history[i].Result != nil
 	}
 	good := len(history) - 1

@@ -21,7 +21,7 @@ const (
 	// maxPatience is how many runs a flaky failure gets to show itself.
 	maxPatience = 5
 	// A failure that takes less than cheapRun counts as certain once it has come
-	// cheapProofs times in a row. A dearer one is taken at its word.
+	// cheapProofs times in a row. A dearer one is taken at its word until the end.
 	cheapRun, cheapProofs = time.Second, 3
 )
 

@@ -183,9 +183,13 @@ func (t *trial) repeat(ctx context.Context, target *executor.Target, c *testcase
 }
 
 // verify wants a failure that was certain to stay so: that is worth more than a
-// few bytes.
-func (t *trial) verify(ctx context.Context, target *executor.Target, c *testcase.Case) (failure *executor.Result, err error) {
-	for range t.proofs() {
+// few bytes. A final case is worth the proofs on a slow server too, but not for a hang.
+func (t *trial) verify(ctx context.Context, target *executor.Target, c *testcase.Case, final bool) (failure *executor.Result, err error) {
+	proofs := t.proofs()
+	if final && !Slow(t.best.Result) {
+		proofs = cheapProofs
+	}
+	for range proofs {
 		if failure, err = t.repeat(ctx, target, c); failure == nil || t.patience > 1 {
 			break
 		}
@@ -211,7 +215,7 @@ func (t *trial) verifier(ctx context.Context) *executor.Target {
 
 // verificationTime is how long verifying may go on once time is up.
 func (t *trial) verificationTime() time.Duration {
-	d := minOtherLimit + 2*t.cost
+	d := minOtherLimit + cheapProofs*t.cost
 	if t.seeks(executor.Hang) {
 		d += t.fullLimit()
 	}
