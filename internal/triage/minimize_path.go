@@ -40,7 +40,8 @@ func Reproduce(ctx context.Context, path string, opts executor.Options) (*Lab, E
 	}
 	opts.Command = choice.Command
 	lab := NewLab(was.Limits.under(opts))
-	e, err := lab.failure(ctx, c, was, flakyRuns)
+	runs := max(flakyRuns, was.runsToShow())
+	e, err := lab.failure(ctx, c, was, runs)
 	switch {
 	case errors.Is(err, context.Canceled):
 		err = errors.New("interrupted before it had failed, so nothing was written")
@@ -48,7 +49,7 @@ func Reproduce(ctx context.Context, path string, opts executor.Options) (*Lab, E
 		err = fmt.Errorf("%s: %w", path, err)
 	case e.Result.Outcome == executor.OK:
 		err = fmt.Errorf("%s does not make %s fail in %d runs, so there is nothing to minimise: name the server that fails after --",
-			path, servers.Name(choice.Command), flakyRuns)
+			path, servers.Name(choice.Command), runs)
 	default:
 		return lab, e, nil
 	}

@@ -147,14 +147,17 @@ func (l *Lab) replay(ctx context.Context, c *testcase.Case, was Finding) (Replay
 	return r, nil
 }
 
+func (f Finding) runsToShow() int {
+	if f.Flaky || f.Signature != "" && !f.Confirmed {
+		return flakyReplays
+	}
+	return 1
+}
+
 // Recheck runs a case as often as it takes to see the finding that it was, if any.
 // The result may be OK.
 func (l *Lab) Recheck(ctx context.Context, c *testcase.Case, was Finding) (Evidence, error) {
-	runs := 1
-	if was.Flaky || was.Signature != "" && !was.Confirmed {
-		runs = flakyReplays
-	}
-	e, err := l.failure(ctx, c, was, runs)
+	e, err := l.failure(ctx, c, was, was.runsToShow())
 	if err != nil || e.Result.Outcome == executor.OK {
 		return e, err
 	}
