@@ -30,7 +30,7 @@ type Event struct {
 	Send json.RawMessage `json:"send,omitempty"`
 	Raw  []byte          `json:"raw,omitempty"`
 	// Await is the id of a request whose reply had come by now.
-	Await int64 `json:"await,omitempty"`
+	Await  int64   `json:"await,omitempty"`
 	Expect *Notice `json:"expect,omitempty"`
 	// Settings answer workspace/configuration from now on.
 	Settings json.RawMessage `json:"settings,omitempty"`
