@@ -85,9 +85,12 @@ func panicLate() {
 	panic("cannot analyse")
 }
 
+// hog stops growing at 1 GiB, in case nothing else stops it.
 func (s *server) hog(json.RawMessage) {
-	for s.documents != nil {
-		s.received = append(s.received, strings.Repeat("x", 16<<20))
+	for blocks := 0; s.documents != nil; blocks++ {
+		if blocks < 64 {
+			s.received = append(s.received, strings.Repeat("x", 16<<20))
+		}
 	}
 }
 

@@ -15,11 +15,13 @@ import json
 import os
 import queue
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, Callable, TypedDict
 from urllib.parse import unquote
@@ -66,6 +68,7 @@ class Editor:
         self.diagnostics: dict[str, Any] = {}
         self.notices: dict[str, set[str]] = {}  # by document, the methods heard since its last change
         self.flags: dict[str, Any] = {}  # by method, the last parameters
+        self.weighed = 0.0  # when the server's memory was last read
         self.said = ""  # the end of what the server wrote where the fault should show
 
     def here(self, text: str) -> str:
@@ -82,7 +85,9 @@ class Editor:
 
     def start(self) -> subprocess.Popen[bytes]:
         pipe = subprocess.PIPE
-        process = subprocess.Popen(self.command, cwd=self.root, stdin=pipe, stdout=pipe, stderr=pipe)
+        process = subprocess.Popen(
+            self.command, cwd=self.root, stdin=pipe, stdout=pipe, stderr=pipe, start_new_session=True
+        )
         for work, stream in (self.write, process.stdin), (self.read, process.stdout), (self.log, process.stderr):
             threading.Thread(target=work, args=[stream], daemon=True).start()
         return process
@@ -143,12 +148,20 @@ class Editor:
             value = value.get(part) if isinstance(value, dict) else None
         return value
 
+    def weigh(self, process: subprocess.Popen[bytes]) -> None:
+        """Holds for every outcome, since an endless loop may allocate too."""
+        if time.monotonic() > self.weighed + 0.05:
+            self.weighed = time.monotonic()
+            if 0 < self.plan["memoryLimit"] < resident(process.pid):
+                raise FailureError("memory", "the server passed the memory limit")
+
     def wait(self, done: Callable[[], bool], seconds: float) -> bool:
         process = self.process = self.process or self.start()
         deadline = time.monotonic() + seconds
         while not done() and not self.quoted():
             if time.monotonic() > deadline:
                 return False
+            self.weigh(process)
             try:
                 body = self.inbox.get(timeout=0.1)
                 if body is None:
@@ -157,8 +170,7 @@ class Editor:
                 self.hear(body, None if "method" in message else message.get("id"))
                 self.receive(message)
             except queue.Empty:
-                if self.plan["outcome"] == "memory" and resident(process.pid) > self.plan["memoryLimit"]:
-                    raise FailureError("memory", "the server passed the memory limit") from None
+                continue
             except ValueError:
                 raise FailureError("protocol", "the server wrote a message that is not JSON") from None
         return True
@@ -225,8 +237,7 @@ class Editor:
             self.wait(lambda: False, 2)  # for what it does in the background
         finally:
             if self.process:
-                self.process.kill()
-                self.process.wait()
+                end(self.process)
 
     def answer(self, request: int | None) -> str:
         value = self.replies[request][0] if request else self.diagnostics
@@ -252,11 +263,24 @@ def canonical(value: Any) -> str:
 
 
 def resident(pid: int) -> int:
-    try:
-        return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
-    except OSError:
-        ps = subprocess.run(["ps", "-o", "rss=", "-p", str(pid)], capture_output=True, check=False)
-        return int(ps.stdout or 0) * 1024
+    """Counts what a process and its descendants hold, without the files that they map."""
+    with suppress(OSError):
+        if not Path("/proc/self/statm").exists():
+            ps = subprocess.run(["ps", "-o", "rss=", "-g", str(pid)], capture_output=True, check=False)
+            return sum(map(int, ps.stdout.split())) * 1024
+        _, pages, shared, *_ = map(int, Path(f"/proc/{pid}/statm").read_text().split())
+        children = " ".join(path.read_text() for path in Path(f"/proc/{pid}/task").glob("*/children"))
+        return (pages - shared) * os.sysconf("SC_PAGE_SIZE") + sum(resident(int(child)) for child in children.split())
+    return 0  # It has ended, or this system does not tell.
+
+
+def end(process: subprocess.Popen[bytes]) -> None:
+    """Kills the whole group, since the command may be a wrapper around the server."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(process.pid, signal.SIGKILL)
+    process.kill()
+    process.wait()
 
 
 def verdict(plan: Plan, command: list[str], folder: Path) -> str | None:
@@ -295,6 +319,8 @@ def main(plan: Plan) -> int:
     if not program:
         print(f"There is no {name}: give the server's path.", file=sys.stderr)
         return 2
+    for number in {signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM)}:
+        signal.signal(number, signal.default_int_handler)  # so that the server is ended too
     with tempfile.TemporaryDirectory() as folder:
         try:
             failure = verdict(plan, [os.path.abspath(program), *(given[1:] or recorded[1:])], Path(folder).resolve())
