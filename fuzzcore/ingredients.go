@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"os"
 	"path"
 	"path/filepath"
@@ -16,9 +15,7 @@ import (
 	"github.com/lspproxy/lspproxy/internal/habits"
 	"github.com/lspproxy/lspproxy/internal/servers"
 	"github.com/lspproxy/lspproxy/internal/syntax"
-	"github.com/lspproxy/lspproxy/internal/triage"
 	"github.com/lspproxy/lspproxy/internal/workspace"
-	"github.com/lspproxy/lspproxy/seedgen"
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
@@ -28,14 +25,6 @@ const (
 	// Larger sources are generated tables, and hold nothing new.
 	maxMinedFile = 1 << 20
 )
-
-func readCases(ctx context.Context, paths []string, log *slog.Logger) ([]*testcase.Case, error) {
-	if len(paths) == 0 {
-		return nil, nil
-	}
-	inputs, err := seedgen.Seeds(ctx, paths, log)
-	return triage.CasesOf(inputs), err
-}
 
 // newEngine learns habits and fragments from the inputs, or from the corpus when
 // a campaign resumes without them.

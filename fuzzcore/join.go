@@ -13,9 +13,6 @@ import (
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/mutate"
 	"github.com/lspproxy/lspproxy/fuzzcore/internal/team"
 	"github.com/lspproxy/lspproxy/internal/hub"
-	"github.com/lspproxy/lspproxy/internal/preset"
-	"github.com/lspproxy/lspproxy/internal/servers"
-	"github.com/lspproxy/lspproxy/internal/syntax"
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
@@ -42,8 +39,6 @@ func absolute(path string) string {
 	path, _ = filepath.Abs(path)
 	return path
 }
-
-func isRecorded(in *testcase.Case) bool { return len(in.Origin.Command) > 0 }
 
 // join connects to the hub, if there is one. If nothing else says which server to
 // run, it returns what the hub does.
@@ -88,32 +83,4 @@ func (c *campaign) awaitOrigins(ctx context.Context) ([]*testcase.Case, error) {
 		return origins, ctx.Err()
 	}
 	return origins, err
-}
-
-// noteInputs remembers what the inputs say about the server, and what they mean for
-// sharing the corpus later.
-func (c *campaign) noteInputs(inputs []*testcase.Case) error {
-	c.languages = preset.For(c.status.Server).Languages
-	if lang := syntax.ByName(c.opts.Language); lang != nil {
-		c.languages = append(c.languages, lang.ID)
-	}
-	for _, in := range inputs {
-		c.languages = append(c.languages, servers.Languages(in)...)
-		if c.team != nil && !slices.ContainsFunc(c.profiles, func(p testcase.Profile) bool {
-			return slices.Equal(p.Initialize, in.Profile.Initialize) && slices.Equal(p.Settings, in.Profile.Settings)
-		}) {
-			c.profiles = append(c.profiles, in.Profile)
-		}
-	}
-	c.languages = slices.Compact(slices.Sorted(slices.Values(c.languages)))
-	if c.team == nil && (c.opts.Watch || slices.ContainsFunc(inputs, isRecorded)) {
-		return c.store.MarkPrivate()
-	}
-	return nil
-}
-
-// suits reports whether an input that arrives is for the campaign's server.
-func (c *campaign) suits(in *testcase.Case) bool {
-	return len(c.languages) == 0 || servers.Name(in.Origin.Command) == servers.Name(c.status.Server) ||
-		slices.ContainsFunc(servers.Languages(in), func(id string) bool { return slices.Contains(c.languages, id) })
 }

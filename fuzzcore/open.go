@@ -17,7 +17,6 @@ import (
 	"github.com/lspproxy/lspproxy/internal/preset"
 	"github.com/lspproxy/lspproxy/internal/servers"
 	"github.com/lspproxy/lspproxy/internal/triage"
-	"github.com/lspproxy/lspproxy/recorder"
 	"github.com/lspproxy/lspproxy/testcase"
 )
 
@@ -94,24 +93,6 @@ func open(ctx context.Context, opts Options, config mutate.Config) (_ *campaign,
 	return c, c.recheckFindings(ctx)
 }
 
-// inputPaths returns the given paths, or else those of the last run that are
-// still there, which may hold more by now.
-func (c *campaign) inputPaths() []string {
-	paths := c.opts.Paths
-	if len(paths) == 0 {
-		paths = slices.DeleteFunc(slices.Clone(c.earlier.Inputs), func(path string) bool {
-			_, err := os.Stat(path)
-			return err != nil && !recorder.IsSession(path) // It may have been compressed.
-		})
-	}
-	c.status.Inputs = []string{}
-	for _, path := range paths {
-		absolute, _ := filepath.Abs(path)
-		c.status.Inputs = append(c.status.Inputs, absolute)
-	}
-	return paths
-}
-
 // quiet is for a second target on a server, whose warnings have been given.
 func quiet(server executor.Options) executor.Options {
 	server.Log = nil
@@ -127,21 +108,6 @@ func (c *campaign) sample(saved []string) (cases []*testcase.Case) {
 		}
 	}
 	return cases
-}
-
-// chooseServer returns the inputs that are for the chosen server.
-func (c *campaign) chooseServer(inputs, sample []*testcase.Case) ([]*testcase.Case, error) {
-	evidence := inputs
-	if !slices.ContainsFunc(inputs, isRecorded) {
-		evidence = slices.Concat(inputs, sample)
-	}
-	choice, err := servers.Choose(c.opts.Server.Command, evidence, c.log)
-	if err != nil {
-		return nil, err
-	}
-	c.status.Server, c.origin = choice.Command, choice.Origin
-	c.origin.Marked = false
-	return slices.DeleteFunc(inputs, func(in *testcase.Case) bool { return !choice.Suits(in) }), nil
 }
 
 // openFolder starts the folder, or checks that it holds this campaign.
