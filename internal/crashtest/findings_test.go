@@ -35,6 +35,9 @@ func TestOurOwnFindingsStillReplay(t *testing.T) {
 					quick = append(quick, folder)
 				}
 			}
+			if len(quick) == 0 {
+				t.Skip("its findings are whole, but each is slow or flaky to replay")
+			}
 			name, version, _ := strings.Cut(filepath.Base(dir), "@")
 			replayed, err := triage.ReplayAll(t.Context(), quick, executor.Options{Command: []string{installed(t, name, version)}, CacheDir: t.TempDir()})
 			if err != nil || len(replayed) != len(quick) {
