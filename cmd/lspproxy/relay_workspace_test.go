@@ -46,17 +46,20 @@ func TestAnExhaustedInotifyLimitCostsOnlyTheChangesOnDisk(t *testing.T) {
 			if _, err := io.ReadFull(r.out, sent); err != nil {
 				t.Fatal(err)
 			}
-			count := map[recorder.Kind]int{}
-			eventually(t, "the snapshot is taken", func() bool {
-				clear(count)
+			recorded := func() map[recorder.Kind]int {
+				count := map[recorder.Kind]int{}
 				if found, _ := recorder.Find(sessions); len(found) == 1 {
 					for _, e := range readEvents(t, found[0]) {
 						count[e.Kind]++
 					}
 				}
-				return count[recorder.File] == 1
-			})
-			if r.in.Close(); r.wait() != 0 || r.stderr.Len() > 0 || count[recorder.Client] != 2 || count[recorder.Gap] != 1 {
+				return count
+			}
+			eventually(t, "the snapshot is taken", func() bool { return recorded()[recorder.File] == 1 })
+			r.in.Close()
+			// The snapshot can overtake a message, so only the finished session is judged.
+			status, count := r.wait(), recorded()
+			if status != 0 || r.stderr.Len() > 0 || count[recorder.Client] != 2 || count[recorder.Server] != 2 || count[recorder.Gap] != 1 {
 				t.Errorf("%s with the events %v: %s", r.ProcessState, count, &r.stderr)
 			}
 		})
