@@ -73,6 +73,17 @@ return function(t)
     await_line("")
   end
 
+  checks["a status line that is first drawn before the relay listens catches up"] = function()
+    local cli = require("lspproxy.cli")
+    local start = cli.start
+    rawset(cli, "start", function(_, answer)
+      rawset(cli, "start", start)
+      answer({ paused = false })
+    end)
+    record()
+    t.equal(cli.start, start)
+  end
+
   checks["a project that opts out is shown as off"] = function()
     lspproxy.setup()
     t.write("lspproxy.toml", "record = false\n")

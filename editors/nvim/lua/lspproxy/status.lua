@@ -107,7 +107,7 @@ local function watch()
   -- The user may have run `lspproxy pause` elsewhere, and a disk may have filled.
   refresh_on({ "FocusGained", "ShellCmdPost", "TermLeave", "VimResume" }, 0)
   refresh_on({ "BufEnter", "BufWritePost", "CursorHold", "InsertLeave" }, STALE_MS)
-  refresh()
+  M.changed()
 end
 
 ---@return string
