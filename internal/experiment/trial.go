@@ -108,8 +108,10 @@ func (e *experiment) runTrial(ctx context.Context, s slot, core int) (Trial, err
 	if err != nil {
 		return Trial{}, err
 	}
-	var measured cover.Result
-	if _, err := e.command(ctx, core, s.server, &measured, "cover", "--over-time", dir); err != nil {
+	measured := cover.Result{Mode: status.Coverage.Mode}
+	if status.Corpus == 0 {
+		e.Log.Warn(fmt.Sprintf("%s kept no case in %s, so its coverage is 0: raise --time", s, e.Time))
+	} else if _, err := e.command(ctx, core, s.server, &measured, "cover", "--over-time", dir); err != nil {
 		return Trial{}, err
 	}
 	t := Trial{
