@@ -84,10 +84,10 @@ func startWith(options Options, create func(Header) (sessionFile, error)) *Recor
 	cwd, _ := os.Getwd()
 	header := Header{Started: r.started.UTC(), Command: options.Command, Dir: cwd}
 	r.out = newSink(header, r.stop)
-	go r.guard(func() {
+	r.spawn(r.out.done, func() {
 		r.out.run(func() (sessionFile, error) { return create(header) }, options.Created)
 	})
-	go r.guard(r.encode)
+	r.spawn(r.encoded, r.encode)
 	return r
 }
 
@@ -154,7 +154,6 @@ func (r *Recorder) Crashed() (path string, ok bool) {
 
 // encode turns batches into events until the recording ends.
 func (r *Recorder) encode() {
-	defer close(r.encoded)
 	e := newEncoder(r)
 	defer e.release()
 	r.listen()
@@ -181,8 +180,10 @@ func (r *Recorder) encode() {
 
 // stop ends the recording with a gap, and says why.
 func (r *Recorder) stop(cause error) {
-	r.halt("the recording stopped: " + cause.Error())
-	r.out.abort(Event{At: time.Since(r.started), Kind: Gap, Text: "the recording stopped: " + cause.Error()})
+	reason := "the recording stopped: " + cause.Error()
+	// The gap goes first, since halting lets Finish close the file.
+	r.out.abort(Event{At: time.Since(r.started), Kind: Gap, Text: reason})
+	r.halt(reason)
 	r.warned.Do(func() {
 		if r.options.Warn != nil {
 			r.options.Warn(fmt.Sprintf("recording stopped, the server goes on: %v", cause))
@@ -198,6 +199,15 @@ func (r *Recorder) halt(reason string) {
 	close(r.taken)
 	r.taken = make(chan struct{})
 	notify(r.wake)
+}
+
+// spawn runs work in the background, and closes done once it has ended and any
+// bug in it has been reported.
+func (r *Recorder) spawn(done chan<- struct{}, work func()) {
+	go func() {
+		defer close(done)
+		r.guard(work)
+	}()
 }
 
 // guard keeps a bug in work from taking the relay with it.

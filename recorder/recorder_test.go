@@ -94,7 +94,9 @@ func TestABugStopsOnlyTheRecording(t *testing.T) {
 	for range 5 {
 		r.Record(Server, make([]byte, maxBatch))
 	}
-	r.Finish(0, nil)
+	if r.Finish(0, nil); len(warnings) == 0 {
+		t.Fatal("the relay could exit before the warning")
+	}
 	if said := <-warnings; !strings.Contains(said, "internal error: oops") || len(warnings) > 0 {
 		t.Errorf("said %q and %d more", said, len(warnings))
 	}

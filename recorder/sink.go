@@ -147,7 +147,6 @@ func (s *sink) end(gap []byte, discard bool) {
 }
 
 func (s *sink) run(create func() (sessionFile, error), created func()) {
-	defer close(s.done)
 	defer s.change(func() { s.ended = true })
 	s.waitUntil(func() bool { return s.wanted || s.closed })
 	wanted := s.wanted && !s.discard

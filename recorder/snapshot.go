@@ -65,8 +65,7 @@ func startSnapshot(r *Recorder, root string, deep bool, budget int64, policy *tr
 		resumed: make(chan struct{}, 1),
 	}
 	s.ctx, s.cancel = context.WithCancel(context.Background())
-	go r.guard(func() {
-		defer close(s.ended)
+	r.spawn(s.ended, func() {
 		s.tree = tree.New(root, r.options.Dir, policy)
 		s.run()
 	})
